@@ -4,13 +4,13 @@ A change of origin or units changes the coefficients but not the model. So we ce
 each feature, scale it into [−1, 1], fit there, and translate the answer back.
 """
 
+import math
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
 
 import numpy as np
 
-from mlcore import inputs, newton
+from mlcore import inputs, linear
 from mlcore.errors import InputError
 from mlcore.tables import Features
 
@@ -21,7 +21,7 @@ def blocks(rows: int, width: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Design:
     """The design's columns, and the way back to the caller's coefficients.
 
@@ -41,10 +41,10 @@ class Design:
         return (theta if self.basis is None else theta @ self.basis.T) / self.scale
 
     def coefficients(self, theta: np.ndarray) -> np.ndarray:
-        """The caller's coefficients, for each theta along the last axis."""
+        """The caller's coefficients, for one theta or for each row of them."""
         coef = self.centred_coefficients(theta)
         if self.intercept:
-            coef[..., 0] -= coef @ self.centre
+            coef.T[0] -= self.centre @ coef.T
         return coef
 
     def slope_map(self) -> np.ndarray:
@@ -71,7 +71,7 @@ class Design:
     @cached_property
     def is_clearly_independent(self) -> bool:
         """Whether no column comes near to being a combination of the others."""
-        return bool(newton.invert(self.columns @ self.columns.T)[1])
+        return bool(linear.invert(self.columns @ self.columns.T)[1])
 
     def only(self, used: np.ndarray) -> "Design":
         """The design with just these unmixed columns, which include any intercept."""
@@ -110,22 +110,23 @@ def standardise(X: Features, intercept: bool) -> Design:
     if intercept:
         columns[0] = 1
         centre[1:] = middle(X.values)
-    reach: Any = 0.0
+    reaches = []
     for rows in blocks(n, d):
         block = columns[:, rows]
         np.subtract(X.values[rows].T, centre[intercept:, None], out=block[intercept:])
         if X.remainder is not None:
             block[intercept:] += X.remainder[rows].T
-        reach = np.maximum(reach, np.maximum(block.max(axis=1), -block.min(axis=1)))
-    scale = power_of_two(reach)
-    if not all(size == 0 or 1e-100 <= size <= 1e100 for size in reach.tolist()):
-        X.check_finite()
-        name = X.names[np.argmax(np.abs(np.log(scale))) - intercept]
-        raise InputError(
-            f"Column {name!r} of X varies by more than 1e100 or less than 1e-100. "
-            "Express it in other units."
-        )
-    columns *= 1 / scale[:, None]
+        reaches.append(np.abs(block).max(axis=1))
+    reach = reduce(np.maximum, reaches).tolist()
+    for j, size in enumerate(reach):
+        if size and not 1e-100 <= size <= 1e100:
+            X.check_finite()
+            raise InputError(
+                f"Column {X.names[j - intercept]!r} of X varies by more than 1e100 or "
+                "less than 1e-100. Express it in other units."
+            )
+    scale = np.array([power_of_two(size) for size in reach])
+    columns *= np.reciprocal(scale)[:, None]
     return Design(columns, centre, scale, intercept)
 
 
@@ -135,10 +136,11 @@ def middle(values: np.ndarray) -> np.ndarray:
     Unlike a mean it ignores outliers, and it is one of the values, so that subtracting
     it from nearby values involves no rounding.
     """
-    sample = np.sort(values[:: 1 + len(values) // 64], axis=0)
+    sample = values[:: 1 + len(values) // 64].copy()
+    sample.sort(axis=0)
     return sample[len(sample) // 2]
 
 
-def power_of_two(values: np.ndarray | float) -> np.ndarray:
-    """Each value rounded up to a power of two (1 for 0), which divides exactly."""
-    return np.ldexp(1.0, np.frexp(np.nextafter(values, 0))[1])
+def power_of_two(size: float) -> float:
+    """The size rounded up to a power of two (1 for 0), which divides exactly."""
+    return 2.0 ** math.frexp(math.nextafter(size, 0))[1]

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore import dependence, lasso, newton, separation
+from mlcore import dependence, lasso, linear, newton, separation
 from mlcore.design import Design, standardise
 from mlcore.errors import InputError, stalled
 from mlcore.model import Model
-from mlcore.newton import Run
+from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
 from mlcore.problem import Problem
 from mlcore.tables import Data, Features
@@ -23,7 +23,7 @@ from mlcore.tables import Data, Features
 MOST_COEFFICIENTS = 5000
 QUICK_STEPS = 25
 FAR_STEPS = 12  # under separation, each step adds about 1 to the least margin
-ROUGH = 0.02  # the tolerance for a run that only supplies a starting point
+ROUGH = 0.03  # the tolerance for a run that only supplies a starting point
 CAREFUL_STEPS, CAREFUL_ROUNDS = 50, 6
 
 
@@ -33,6 +33,7 @@ class Peak(NamedTuple):
     problem: Problem
     run: Run
     inverse_hessian: Any = None
+    loss: float | None = None  # if it was found on the way
 
 
 @np.errstate(all="ignore")
@@ -50,20 +51,29 @@ def path(
 ) -> np.ndarray:
     """A row of coefficients for each prior. Each search starts from the one before."""
     design, rows = standardise(data.X, intercept), []
-    start = last = hessian = None
+    earlier: list[Run] = []
     for prior in prior_list(priors):
         problem = Problem(model, design, data.y, data.weights, prior)
-        solved, run, _ = _find_peak(problem, data.X, start, hessian)
+        solved, run, *_ = _find_peak(problem, data.X, *_warm_start(earlier))
         rows.append(coefficients(solved, run.theta))
-        if solved.design is not design:  # its theta is in other coordinates
-            start = last = hessian = None
-            continue
-        start = theta = run.theta
-        hessian = run.hessian if isinstance(prior, Laplace) else None
-        if last is not None and np.abs(theta - last).max() < 1:
-            start = theta + (theta - last) * (theta != 0)  # follow the path's trend
-        last = theta
+        # A theta in other coordinates is no guide. Nor is Firth's, which exists even
+        # when there is only one class. And only the lasso hands on its Hessian.
+        run = run if isinstance(prior, Laplace) else run._replace(hessian=None)
+        is_guide = solved.design is design and not isinstance(prior, Jeffreys)
+        earlier = [*earlier[-2:], run] if is_guide else []
     return np.reshape(rows, (len(rows), *model.shape, len(design.scale)))
+
+
+def _warm_start(earlier: list[Run]) -> tuple[Any, Any]:
+    """A guess at a path's next theta and Hessian: the parabola through three runs."""
+    if not earlier:
+        return None, None
+    theta, hessian, *_ = earlier[-1]
+    if len(earlier) == 3:
+        trend = earlier[0].theta - 3.0 * earlier[1].theta + 2.0 * theta
+        if trend @ trend < 1:
+            theta = theta + trend * theta.astype(bool)  # zeros tend to stay zero
+    return theta, hessian
 
 
 def prior_list(priors: Iterable[Prior | None]) -> list[Prior | None]:
@@ -76,8 +86,10 @@ def prior_list(priors: Iterable[Prior | None]) -> list[Prior | None]:
 def coefficients(problem: Problem, theta: np.ndarray) -> np.ndarray:
     """Theta as coefficients in the caller's units."""
     model = problem.model
-    coef = problem.design.coefficients(theta.reshape(*model.shape, -1)) * model.unit
-    coef[..., 0] += model.origin
+    coef = problem.design.coefficients(theta.reshape(*model.shape, -1))
+    if model.quadratic:
+        coef *= model.unit
+        coef[0] += model.origin
     return coef + 0.0  # so that the lasso's zeros carry no minus sign
 
 
@@ -88,8 +100,8 @@ def certify(run: Run, n: Any) -> tuple[np.ndarray, Any]:
     separation. We ask for a far smaller step, and for enough curvature in every
     direction that rounding in the gradient cannot be what made it small.
     """
-    inverse, clear = newton.invert(run.hessian)
-    curved = n * inverse.trace(0, -2, -1) < 1e10
+    inverse, clear = linear.invert(run.hessian)
+    curved = n * inverse.diagonal(0, -2, -1).sum(axis=-1) < 1e10
     modest = np.abs(run.theta).sum(axis=-1) < 1e5
     return inverse, run.converged & clear & curved & modest
 
@@ -97,7 +109,7 @@ def certify(run: Run, n: Any) -> tuple[np.ndarray, Any]:
 def is_well_stored(design: Design, X: Features) -> bool:
     """Whether every column varies by far more than its rounding error."""
     offsets = np.abs(design.centre / design.scale)[design.intercept :]
-    return bool(X.precision @ (1 + offsets) < 1e-4)
+    return bool(X.precision @ (1.0 + offsets) < 1e-4)
 
 
 def _find_peak(
@@ -110,8 +122,6 @@ def _find_peak(
             f"{model.name} regression cannot take prior={prior!r}. Make one with "
             f"{kinds}, as in prior=priors.Normal(1.0)."
         )
-    null = _null_start(problem)  # even with a warm start, since it refuses one class
-    start = null if start is None else start
     k, rows = problem.design.columns.shape
     if k > rows and not isinstance(prior, Normal | Laplace):
         dependence.require_independent(problem.design, X)
@@ -122,6 +132,10 @@ def _find_peak(
         )
     if isinstance(prior, Jeffreys):
         return _best_of_two_modes(problem, X)
+    if model.quadratic and prior is None and (peak := _in_one_step(problem, X)):
+        return peak
+    if start is None:
+        start = _null_start(problem)
     if isinstance(prior, Laplace):
         return Peak(problem, lasso.fit(problem, X, start, hessian))
     return _climb(problem, X, start)
@@ -130,20 +144,40 @@ def _find_peak(
 def _null_start(problem: Problem) -> np.ndarray:
     """The best theta with all slopes zero."""
     theta = np.zeros((*problem.model.shape, len(problem.design.columns)))
-    if problem.design.intercept and not isinstance(problem.prior, Jeffreys):
+    if problem.design.intercept:
         theta[..., 0] = problem.model.best_constant(problem.y, problem.weights)
         separation.require_finite_intercept(problem, theta.flat[0])
     return theta.ravel()
 
 
-def _quick_run(problem: Problem, theta: np.ndarray, steps: int, **options: Any) -> Run:
+def _in_one_step(problem: Problem, X: Features) -> Peak | None:
+    """Least squares by Newton's first step, unless rounding calls for a second.
+
+    Rounding is magnified by columns that are nearly dependent, and counts for more when
+    little of y is left unexplained. Within these limits, about twelve digits are right.
+    """
+    zero, y, weights = np.zeros(problem.size), problem.y, problem.weights
+    gradient, hessian = problem.loss_derivatives(zero)
+    inverse, clear = linear.invert(hessian)
+    theta, diagonal = -(inverse @ gradient), hessian.diagonal()
+    rss = y @ (y if weights is None else y * weights) + gradient @ theta  # Pythagoras
+    rounding = (rss + (theta * theta) @ diagonal) * (inverse.diagonal() @ diagonal)
+    if clear and 0 < rounding < 1e4 * rss and is_well_stored(problem.design, X):
+        run = Run(theta, hessian, True, [(zero, 0.0), (theta, 1.0)])
+        return Peak(problem, run, inverse, rss / 2)
+    return None
+
+
+def _quick_run(
+    problem: Problem, theta: np.ndarray, steps: int, tolerance: float = TOLERANCE
+) -> Run:
     """Run the solver. On tall data, a fit to some of the rows gives it a head start."""
     stride = min(11, len(problem.y) // max(2000, 100 * problem.size))
     if stride >= 4 and not problem.model.quadratic:
-        rough = _quick_run(problem.thinned(stride), theta, 12, tolerance=ROUGH)
+        rough = _quick_run(problem.thinned(stride), theta, 12, ROUGH)
         if certify(rough, problem.n)[1]:
-            theta, options["hessian"] = rough.theta, rough.hessian
-    return problem.minimise(theta, steps, **options)
+            return problem.minimise(rough.theta, steps, tolerance, rough.hessian)
+    return problem.minimise(theta, steps, tolerance)
 
 
 def _climb(problem: Problem, X: Features, theta: np.ndarray) -> Peak:
@@ -170,12 +204,12 @@ def _climb_carefully(problem: Problem, theta: np.ndarray) -> Peak:
     route = [(theta, 0.0)]
     for rounds_left in reversed(range(CAREFUL_ROUNDS)):
         for _ in range(3):
-            hessian = problem.loss_derivatives(theta, True)[1]
+            hessian = problem.loss_derivatives(theta)[1]
             if isinstance(problem.prior, Normal):
                 hessian = hessian + problem.precision
             if not np.isfinite(hessian).all():
                 raise stalled()
-            if newton.invert(hessian)[1]:
+            if linear.invert(hessian)[1]:
                 break
             problem, back = _straighten(problem, hessian)
             theta = back @ theta
@@ -183,7 +217,7 @@ def _climb_carefully(problem: Problem, theta: np.ndarray) -> Peak:
         run = problem.minimise(theta, CAREFUL_STEPS)
         theta, route = run.theta, route + run.route[1:]
         if run.converged:
-            inverse, clear = newton.invert(run.hessian)
+            inverse, clear = linear.invert(run.hessian)
             if clear or not rounds_left:
                 return Peak(problem, run._replace(route=route), inverse)
     raise stalled()
@@ -208,13 +242,15 @@ def _straighten(problem: Problem, hessian: np.ndarray) -> tuple[Problem, np.ndar
 def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
     """Firth's objective is not convex, so search from zero and from near the MLE."""
     peak = _climb(problem, X, np.zeros(problem.size))
-    problem, zero = peak.problem, np.zeros(peak.problem.size)
+    problem, theta = peak.problem, peak.run.theta
     plain = replace(problem, prior=None)
-    start = _quick_run(plain, zero, FAR_STEPS, tolerance=ROUGH).theta
-    other = problem.minimise(start, CAREFUL_STEPS, tolerance=ROUGH).theta
-    if np.abs(other - peak.run.theta).max() < ROUGH:
+    if np.abs(peak.inverse_hessian @ plain.gradient(theta)).sum() < 0.1:
+        return peak  # the MLE is in the same dip: no score there differs by 0.1
+    start = newton.minimise(plain, theta, FAR_STEPS, ROUGH).theta
+    other = problem.minimise(start, CAREFUL_STEPS, ROUGH).theta
+    if np.abs(other - theta).max() < ROUGH:
         return peak
-    least = problem.value(peak.run.theta)
+    least = problem.value(theta)
     if not problem.value(other) < least + 1:
         return peak
     rival = _climb_carefully(problem, other)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcore import newton
-from mlcore.design import Design
+from mlcore import linear, newton
+from mlcore.design import Design, blocks
 from mlcore.model import Model, gram
 
 MOST_PAIRED = 300
@@ -13,8 +13,8 @@ MOST_PAIRED = 300
 
 def penalty(information: np.ndarray, design: Design) -> float:
     """−½ ln det I, with I in the caller's units."""
-    root = _cholesky(information)
-    return np.inf if root is None else design.log_volume - np.log(root.diagonal()).sum()
+    W = linear.whitener(information)
+    return np.inf if W is None else design.log_volume + np.log(W.diagonal()).sum()
 
 
 def derivatives(
@@ -23,32 +23,34 @@ def derivatives(
     """The gradient and Hessian of −ℓ − ½ ln det I, for I = Σ v x̃ x̃ᵀ, v = p(1 − p)."""
     columns = design.columns
     slope, variance = model.derivatives(signs, theta @ columns)
-    skew = signs - 2 * slope  # 1 − 2p, the derivative of ln v
+    skew = 0.5 * signs - slope  # ½ − p, the derivative of ½ ln v
     v = variance
     if weights is not None:
         slope, v = slope * weights, v * weights
-    information = gram(columns, v)
-    if (root := _cholesky(information)) is None:
+    first, *rest = parts = blocks(len(signs), len(columns))
+    information = gram(columns[:, first], v[first])
+    for rows in rest:
+        information += gram(columns[:, rows], v[rows])
+    if (W := linear.whitener(information)) is None:
         return np.full_like(theta, np.nan), information  # the prior is 0 here
-    white = np.linalg.inv(root) @ columns
-    leverage = v * np.einsum("ji,ji->i", white, white)  # v x̃ᵀ I⁻¹ x̃
-    gradient = columns @ (slope - leverage * skew / 2)
+    spread = np.empty(len(signs))  # x̃ᵀ I⁻¹ x̃
+    for rows in parts:
+        white = W @ columns[:, rows]
+        spread[rows] = np.einsum("ji,ji->i", white, white)
+    leverage = v * spread
+    gradient = columns @ (slope - leverage * skew)
 
     # The penalty's curvature involves every pair of rows. Those with most leverage
     # supply nearly all of it, and the rest would only shorten the route a little.
-    bent, bend = v * skew, leverage * (1 - 6 * variance)
     if len(signs) > MOST_PAIRED:
-        count = min(MOST_PAIRED, int((leverage > 0.01).sum()))
-        top = np.argpartition(-leverage, count)[:count]
-        columns, white, bent, bend = (
-            columns[:, top],
-            white[:, top],
-            bent[top],
-            bend[top],
-        )
-    paired = columns * bent
+        top = np.flatnonzero(variance * spread > 0.02)
+        top = top[np.argsort(leverage[top])[-MOST_PAIRED:]]
+        columns, white = columns[:, top], W @ columns[:, top]
+        v, variance, skew, leverage = v[top], variance[top], skew[top], leverage[top]
+    paired = columns * (v * skew)
     pairs = paired @ np.square(white.T @ white) @ paired.T
-    return gradient, information + (pairs - (columns * bend) @ columns.T) / 2
+    bend = (columns * (leverage * (3.0 * variance - 0.5))) @ columns.T
+    return gradient, information + bend + 2.0 * pairs
 
 
 def step(theta: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
@@ -57,15 +59,9 @@ def step(theta: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.nda
     Far out the objective is nearly straight, and a full step back could leap over a
     mode. So a step may come only about a third of the way in towards zero.
     """
-    if _cholesky(hessian) is None and np.isfinite(hessian).all():
+    if linear.whitener(hessian) is None and np.isfinite(hessian).all():
         curvatures, axes = np.linalg.eigh(hessian)
         hessian = (axes * np.abs(curvatures)) @ axes.T
     full = newton.newton_step(theta, gradient, hessian)
-    return full / max(1, -(full @ theta) / (1 + theta @ theta / 3))
-
-
-def _cholesky(matrix: np.ndarray) -> np.ndarray | None:
-    try:
-        return np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return None
+    inwards = -(full @ theta) / (1 + theta @ theta / 3)
+    return full / inwards if inwards > 1 else full

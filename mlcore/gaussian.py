@@ -16,7 +16,7 @@ from mlcore import estimate, inputs, surface, tables
 from mlcore.design import middle, power_of_two
 from mlcore.errors import InputError, NotDefinedError
 from mlcore.inputs import EPSILON
-from mlcore.model import Model, average, total
+from mlcore.model import Model, average, gram, total
 from mlcore.priors import Prior
 from mlcore.results import Fit
 from mlcore.tables import Data
@@ -37,6 +37,9 @@ class _Gaussian(Model):
 
     def derivatives(self, y: np.ndarray, z: np.ndarray) -> tuple[Any, Any]:
         return z - y, 1.0
+
+    def hessian(self, columns: np.ndarray, curvature: Any, weights: Any) -> np.ndarray:
+        return gram(columns, weights)
 
     def mean(self, z: np.ndarray) -> np.ndarray:
         return self.origin + self.unit * z
@@ -220,8 +223,9 @@ def _rescale(
     if (remainder := tables.remainder(data.y)) is not None:
         y += remainder
     reach = inputs.positive(float(np.abs(y).max()) or 1.0, "The range of y")
-    unit = float(power_of_two(reach))
-    return _Gaussian(origin, unit, sigma), data._replace(y=y / unit)
+    unit = power_of_two(reach)
+    y /= unit
+    return _Gaussian(origin, unit, sigma), data._replace(y=y)
 
 
 def _residual_sum(peak: estimate.Peak, data: Data) -> float:
@@ -230,6 +234,8 @@ def _residual_sum(peak: estimate.Peak, data: Data) -> float:
     design, unit = problem.design, problem.model.unit
     if problem.prior is None and len(data.y) == len(theta):
         return 0.0
+    if peak.loss is not None:
+        return 2 * float(peak.loss) * unit**2
     rss = 2 * float(problem.loss(theta))
     slopes = np.abs(design.centred_coefficients(theta))
     largest = slopes @ (np.abs(design.centre) + design.scale)

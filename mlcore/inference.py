@@ -102,7 +102,7 @@ def sandwich_cov(fit: Fit, *, groups: ArrayLike | None = None) -> np.ndarray:
     0.0616 0.0659
     """
     _require_plain(fit, "The sandwich estimate")
-    problem, run, inverse = fit._peak
+    problem, run, inverse, _ = fit._peak
     columns, n = problem.design.columns, len(problem.y)
     slope, _ = problem.model.derivatives(problem.y, problem.scores(run.theta, columns))
     gradients = (slope[..., None, :] * columns).reshape(-1, n)

@@ -126,7 +126,7 @@ def labels(values: Any, name: str = "y") -> np.ndarray:
     if values.dtype.kind not in "biuf":
         values = present(values, name).astype(object)
     valid = (values == 0) | (values == 1)
-    if not valid.all():
+    if np.count_nonzero(valid) < values.size:
         require(np.asarray(valid), present(values, name), name, advice)
     return values.astype(float, copy=False)
 
@@ -184,6 +184,8 @@ def same_rows(**arguments: Any) -> Any:
     """The pandas index that the arguments share, if any. Rows pair up by position."""
     first = first_name = None
     for name, value in arguments.items():
+        if value is None or type(value) is np.ndarray:
+            continue
         for part in value.values() if isinstance(value, dict) else [value]:
             index = part.index if hasattr(part, "iloc") else part
             if not hasattr(index, "get_loc"):

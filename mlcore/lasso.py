@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mlcore import cone, dependence, newton
+from mlcore import cone, dependence, linear, newton
 from mlcore.errors import NotUniqueError, listed, stalled
 from mlcore.newton import Run
 from mlcore.problem import Problem
 from mlcore.tables import Features
+from mlcore.thrift import Thrifty
 
 SLACK = 1e-11  # by this share, the data's pull must beat the prior's to count
 
@@ -30,7 +31,7 @@ def step(
     for _ in range(100 + 10 * len(theta)):
         free = signs.nonzero()[0]
         rows, pull = hessian.take(free, axis=0), (rates * signs)[free]
-        move = newton.solve(rows.take(free, axis=1), -pull - slope[free])
+        move = linear.solve(rows.take(free, axis=1), -pull - slope[free])
 
         # A coefficient that would change sign stops at zero, and is held there.
         before = target[free]
@@ -59,7 +60,7 @@ def fit(problem: Problem, X: Features, theta: np.ndarray, hessian: Any = None) -
     if problem.size <= 200 and problem.design.is_clearly_independent:
         # The objective is strictly convex, so it has only one minimum.
         if problem.is_costly:
-            return _minimise(problem, theta, hessian=hessian, fresh_finish=False)
+            return _minimise_thriftily(problem, theta, hessian)
         return _minimise(problem, theta, tolerance=1e-6)
 
     run, slope = _grow(problem, theta)
@@ -72,13 +73,32 @@ def fit(problem: Problem, X: Features, theta: np.ndarray, hessian: Any = None) -
     return run
 
 
-def _minimise(problem: Problem, theta: np.ndarray, **options: Any) -> Run:
-    run = problem.minimise(
-        theta, 300, direction=partial(step, problem.rates), **options
-    )
+def _minimise(
+    problem: Problem,
+    theta: np.ndarray,
+    tolerance: float = newton.TOLERANCE,
+    thrifty: Thrifty | None = None,
+) -> Run:
+    direction = partial(step, problem.rates)
+    run = newton.minimise(thrifty or problem, theta, 300, tolerance, direction)
     if not run.converged:
         raise stalled()
     return run
+
+
+def _minimise_thriftily(problem: Problem, theta: np.ndarray, hessian: Any) -> Run:
+    """With no standard errors to find, old Hessians can serve to the very end.
+
+    One that is far too large makes steps tiny too soon. So we also ask that the data
+    pull on each slope as hard as the prior does, and on no zero harder.
+    """
+    thrifty = Thrifty(problem, hessian)
+    run = _minimise(problem, theta, thrifty=thrifty)
+    rates, signs = problem.rates, np.sign(run.theta)
+    imbalance = np.abs(thrifty.gradient + rates * signs) - rates * (signs == 0)
+    if (imbalance <= 1e-4 * rates)[problem.design.intercept :].all():
+        return run
+    return run.then(_minimise(problem, run.theta))
 
 
 def _grow(problem: Problem, theta: np.ndarray) -> tuple[Run, np.ndarray]:
@@ -89,7 +109,7 @@ def _grow(problem: Problem, theta: np.ndarray) -> tuple[Run, np.ndarray]:
     """
     rates, route = problem.rates, [(theta, 0.0)]
     used = (theta != 0) | (rates == 0)
-    slope = problem.derivatives(theta, False)[0]
+    slope = problem.gradient(theta)
     while len(route) == 1 or (np.abs(slope) > rates * (1 + SLACK))[~used].any():
         used[np.argsort(np.where(used, 0, -np.abs(slope) / rates))[:50]] = True
         run = _minimise(replace(problem, design=problem.design.only(used)), theta[used])
@@ -97,7 +117,7 @@ def _grow(problem: Problem, theta: np.ndarray) -> tuple[Run, np.ndarray]:
             theta = np.zeros(len(used))
             theta[used] = visited
             route.append((theta, length))
-        slope = problem.derivatives(theta, False)[0]
+        slope = problem.gradient(theta)
     return Run(theta, None, True, route), slope
 
 

@@ -32,16 +32,16 @@ class _Logistic(Model):
     def derivatives(self, y: np.ndarray, z: np.ndarray) -> tuple[Any, Any]:
         # The odds of the outcome that did not occur, held short of overflow. Neither
         # probability is found by subtracting from 1, so both keep their digits.
-        odds = np.exp(np.minimum(y * z, 700))
-        right = 1 / (1 + odds)
-        wrong = odds * right
-        return y * wrong, right * wrong
+        odds = np.exp(np.minimum(y * z, 700.0))
+        both = 1.0 + odds
+        wrong = odds / both
+        return y * wrong, wrong / both
 
     def mean(self, z: np.ndarray) -> np.ndarray:
         return losses.sigmoid(z)
 
     def best_constant(self, y: np.ndarray, weights: np.ndarray | None) -> Any:
-        return np.log(total(1 - y, weights) / total(1 + y, weights))
+        return np.log(total(1.0 - y, weights) / total(1.0 + y, weights))
 
     def gains(self, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
         return -y[:, None] * rows
@@ -51,7 +51,7 @@ _MODEL = _Logistic()
 
 
 def _signs(y: ArrayLike, name: str = "y") -> np.ndarray:
-    return 1 - 2 * inputs.labels(y, name)
+    return 1.0 - 2.0 * inputs.labels(y, name)
 
 
 def log_likelihood(

@@ -43,7 +43,7 @@ class Model(ABC):
 
     def gains(self, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
         """A matrix G such that no row's loss ever rises along u exactly if G u ≥ 0."""
-        return np.vstack([rows, -rows])  # unless told otherwise, every move costs
+        raise NotImplementedError  # a quadratic loss always has a minimum
 
     def constant(self, y: np.ndarray, weights: np.ndarray | None) -> float:
         """The part of the log-likelihood that the loss leaves out."""
@@ -54,18 +54,17 @@ class Model(ABC):
         return gram(columns, curvature if weights is None else curvature * weights)
 
 
-def gram(columns: np.ndarray, v: Any) -> np.ndarray:
-    """X̃ᵀ V X̃ = Σ vᵢ x̃ᵢ x̃ᵢᵀ, for one vector v or for each of a stack of them."""
+def gram(columns: np.ndarray, v: np.ndarray | None) -> np.ndarray:
+    """X̃ᵀ V X̃ = Σ vᵢ x̃ᵢ x̃ᵢᵀ, for one vector v, a stack of them, or None for all ones."""
     k, n = columns.shape
-    if isinstance(v, float):
-        return v * (columns @ columns.T)
-    if v.size > k * n:  # the products x̃ᵢ x̃ᵢᵀ are worth sharing
+    if v is not None and v.size > k * n:  # the products x̃ᵢ x̃ᵢᵀ are worth sharing
         products = (columns[:, None] * columns).reshape(k * k, n)
         return (v @ products.T).reshape(*v.shape[:-1], k, k)
-    if v.ndim == 1 and k > 8:  # a matrix times its own transpose costs half as much
-        scaled = columns * np.sqrt(v)
-        return scaled @ scaled.T
-    return (columns * v[..., None, :]) @ columns.T
+    if k <= 8:  # so few dot products are quicker one by one
+        weighted = columns if v is None else columns * v[..., None, :]
+        return np.vecdot(weighted[..., None, :], columns)
+    scaled = columns if v is None else columns * np.sqrt(v)[..., None, :]
+    return scaled @ scaled.mT  # a matrix times its own transpose costs half as much
 
 
 def total(values: np.ndarray, weights: np.ndarray | None) -> Any:

@@ -1,7 +1,7 @@
 """The function that a fit minimises: the loss of the data plus the prior's penalty."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 from mlcore import firth, newton
 from mlcore.design import Design, blocks, middle
 from mlcore.model import Model, total
-from mlcore.newton import Run
+from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
+from mlcore.thrift import Thrifty
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Problem:
     """Minus the log of the posterior density, as a function of theta. See lesson 8."""
 
@@ -23,31 +24,18 @@ class Problem:
     y: np.ndarray
     weights: np.ndarray | None
     prior: Prior | None
-    _constant_hessian: list[np.ndarray] = field(default_factory=list, init=False)
 
-    @cached_property
-    def n(self) -> Any:
-        """The number of observations."""
-        return self.y.shape[-1] if self.weights is None else self.weights.sum(axis=-1)
-
-    @property
-    def sets(self) -> int:
-        """How many sets of coefficients there are: one, but for softmax."""
-        return math.prod(self.model.shape)
-
-    @property
-    def size(self) -> int:
-        """The length of theta."""
-        return self.sets * len(self.design.columns)
-
-    @cached_property
-    def parts(self) -> list[tuple[np.ndarray, np.ndarray, Any]]:
-        """The columns, outcomes and weights of each block of rows."""
+    def __post_init__(self) -> None:
         columns, y, w = self.design.columns, self.y, self.weights
-        return [
+        k, n = columns.shape
+        self.n: Any = n if w is None else w.sum(axis=-1)  # the number of observations
+        self.sets = math.prod(self.model.shape)  # of coefficients: one, but for softmax
+        self.size = self.sets * k  # the length of theta
+        self.parts = [
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
-            for rows in blocks(columns.shape[1], len(columns))
+            for rows in blocks(n, k)
         ]
+        self._constant_hessian = None  # known after one pass, if the loss is quadratic
 
     def scores(self, theta: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """z = X̃θ. For softmax, theta holds one class after another."""
@@ -57,28 +45,28 @@ class Problem:
 
     def loss(self, theta: np.ndarray) -> Any:
         """The loss of the data alone."""
-        return sum(
-            total(self.model.loss(y, self.scores(theta, columns)), weights)
-            for columns, y, weights in self.parts
-        )
+        loss = 0.0
+        for columns, y, weights in self.parts:
+            loss += total(self.model.loss(y, self.scores(theta, columns)), weights)
+        return loss
 
     def loss_derivatives(
-        self, theta: np.ndarray, with_hessian: bool
+        self, theta: np.ndarray, with_hessian: bool = True
     ) -> tuple[Any, Any]:
         """The gradient of that loss, and its Hessian if asked for or already known."""
         model, known = self.model, self._constant_hessian
         gradient: Any = None
-        hessian: Any = None
+        hessian: Any = known
         for columns, y, weights in self.parts:
             slope, curvature = model.derivatives(y, self.scores(theta, columns))
             more = (slope if weights is None else slope * weights) @ columns.T
             gradient = more if gradient is None else gradient + more
-            if with_hessian and not known:
+            if with_hessian and known is None:
                 more = model.hessian(columns, curvature, weights)
                 hessian = more if hessian is None else hessian + more
-        if model.quadratic and hessian is not None:
-            known.append(hessian)
-        return gradient.reshape(theta.shape), known[0] if known else hessian
+        if model.quadratic:
+            self._constant_hessian = hessian
+        return gradient.reshape(theta.shape) if model.shape else gradient, hessian
 
     def value(self, theta: np.ndarray) -> Any:
         """The loss plus the penalty."""
@@ -88,11 +76,13 @@ class Problem:
             case Laplace():
                 return self.loss(theta) + self.rates @ np.abs(theta)
             case Jeffreys():
-                information = self.loss_derivatives(theta, True)[1]
+                information = self.loss_derivatives(theta)[1]
                 return self.loss(theta) + firth.penalty(information, self.design)
         return self.loss(theta)
 
-    def derivatives(self, theta: np.ndarray, with_hessian: bool) -> tuple[Any, Any]:
+    def derivatives(
+        self, theta: np.ndarray, with_hessian: bool = True
+    ) -> tuple[Any, Any]:
         """Its derivatives. Those of a Laplace penalty are left to ``lasso.step``."""
         if isinstance(self.prior, Jeffreys):
             return firth.derivatives(
@@ -103,6 +93,10 @@ class Problem:
             gradient = gradient + self.precision @ theta
             hessian = None if hessian is None else hessian + self.precision
         return gradient, hessian
+
+    def gradient(self, theta: np.ndarray) -> np.ndarray:
+        """The first of those alone."""
+        return self.derivatives(theta, with_hessian=False)[0]
 
     @cached_property
     def precision(self) -> np.ndarray:
@@ -144,15 +138,28 @@ class Problem:
     @property
     def is_costly(self) -> bool:
         """Whether a Hessian costs much more than a gradient."""
+        if self.model.quadratic or isinstance(self.prior, Jeffreys):
+            return False
         return self.size > 6 and len(self.y) * self.size**2 > 1e6
 
-    def minimise(self, theta: np.ndarray, max_steps: int, **options: Any) -> Run:
-        """Run the solver from theta, sparing the Hessians if they are costly."""
-        thrifty = self.is_costly or options.get("hessian") is not None
-        options.setdefault("direction", self.direction)
-        return newton.minimise(
-            self, theta, max_steps=max_steps, thrifty=thrifty, **options
-        )
+    def minimise(
+        self,
+        theta: np.ndarray,
+        steps: int,
+        tolerance: float = TOLERANCE,
+        hessian: Any = None,
+    ) -> Run:
+        """Run the solver from theta, where ``hessian`` may be a guess at the Hessian.
+
+        If Hessians are costly, old ones bring us to within a step of the minimum. The
+        last is always exact, since the standard errors come from it.
+        """
+        if isinstance(self.prior, Jeffreys) or (hessian is None and not self.is_costly):
+            return newton.minimise(self, theta, steps, tolerance, self.direction)
+        near = newton.minimise(Thrifty(self, hessian), theta, steps, 10 * tolerance)
+        if not near.converged:
+            return near
+        return near.then(newton.minimise(self, near.theta, steps, tolerance))
 
     def thinned(self, stride: int) -> "Problem":
         """A cheap likeness of the problem: a row from each stride, weighted up.

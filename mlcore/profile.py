@@ -24,8 +24,8 @@ class _Restricted(NamedTuple):
     def value(self, rest: np.ndarray) -> float:
         return self.whole.value(self.theta(rest))
 
-    def derivatives(self, rest: np.ndarray, with_hessian: bool) -> tuple[Any, Any]:
-        gradient, hessian = self.whole.derivatives(self.theta(rest), True)
+    def derivatives(self, rest: np.ndarray) -> tuple[Any, Any]:
+        gradient, hessian = self.whole.derivatives(self.theta(rest))
         return gradient @ self.others, self.others.T @ hessian @ self.others
 
 
@@ -76,7 +76,7 @@ class Profile:
         if abs(shift - self.shift) > 1e-6 * abs(shift):
             self.trend = (theta - self.theta) / (shift - self.shift)
         self.shift, self.theta = shift, theta
-        slope = problem.derivatives(theta, False)[0][pivot] / self.row[pivot]
+        slope = problem.gradient(theta)[pivot] / self.row[pivot]
         return float(problem.value(theta)), slope
 
     def _best(self, plane: _Restricted, start: np.ndarray) -> np.ndarray | None:

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore import dependence, estimate, inputs, newton, tables
+from mlcore import dependence, estimate, inputs, linear, newton, tables
 from mlcore.design import standardise
 from mlcore.errors import InputError, NotUniqueError, SeparationError
-from mlcore.model import Model
+from mlcore.model import Model, gram
 from mlcore.problem import Problem
 from mlcore.results import Fit
 
@@ -46,18 +46,20 @@ def fit_all(
     to_units = design.coefficients(np.eye(k)).T
     well_stored = estimate.is_well_stored(design, table)
 
-    size = max(1, 2**16 // max(n, k * k))
+    typical, size = np.zeros(k), max(1, 2**16 // max(n, k * k))
     for first in range(0, len(Y), size):
         some = slice(first, first + size)
         y = read(Y[some], "Y")
         w = None if weights is None else weights[some]
         problem = Problem(model, design, y, w, None)
-        run = newton.minimise(problem, np.zeros((len(y), k)), max_steps=12)
+        run = newton.minimise(problem, _first_step(problem, typical), 12)
         inverse, sure = estimate.certify(run, problem.n)
         exists[some] = sure = sure & well_stored
         variances = ((to_units @ inverse[sure]) * to_units).sum(axis=-1)
         coef[some][sure], se[some][sure] = run.theta[sure] @ to_units.T, variances**0.5
         log_likelihood[some][sure] = -problem.loss(run.theta)[sure]
+        if sure.any():  # the next replicates will be like these
+            typical = run.theta[sure].mean(axis=0)
 
     has_data = True if weights is None else weights.any(axis=1)
     for i in np.flatnonzero(~exists & has_data):
@@ -69,6 +71,18 @@ def fit_all(
         coef[i], se[i], log_likelihood[i] = fit.coef, fit.se, fit.log_likelihood
         exists[i] = True
     return Replicates(coef, se, log_likelihood, exists)
+
+
+def _first_step(problem: Problem, theta: np.ndarray) -> np.ndarray:
+    """Each replicate's Newton step from one theta, where they can share a Hessian."""
+    columns = problem.design.columns
+    p = problem.model.mean(theta @ columns)
+    shares = (
+        1 / len(p) if problem.weights is None else problem.weights / problem.n[:, None]
+    )
+    slopes = (0.5 * problem.y + (p - 0.5)) * shares  # p − y, from the signs 1 − 2y
+    hessian = gram(columns, p * (1 - p) / len(p))
+    return theta - slopes @ (linear.invert(hessian)[0] @ columns).T
 
 
 def _stacks(X: Any, Y: Any, weights: Any, n: int) -> tuple[np.ndarray, Any]:

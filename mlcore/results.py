@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from mlcore import estimate, newton, tables
+from mlcore import estimate, linear, tables
 from mlcore.errors import InputError, NotDefinedError, listed
 from mlcore.estimate import Peak
 from mlcore.model import Model
@@ -19,7 +19,7 @@ from mlcore.profile import Profile
 
 def frozen(values: np.ndarray) -> np.ndarray:
     """The same array, made read-only."""
-    values.flags.writeable = False
+    values.setflags(write=False)
     return values
 
 
@@ -94,11 +94,11 @@ class Fit:
     def cov(self) -> np.ndarray:
         """The estimate's covariance matrix: the inverse information. See lesson 9."""
         self._require_unshrunk("Standard errors are")
-        problem, run, inverse = self._peak
+        problem, run, inverse, _ = self._peak
         if self.prior is not None:
-            inverse = newton.invert(problem.loss_derivatives(run.theta, True)[1])[0]
-        cov = self._to_units @ inverse @ self._to_units.T * self._dispersion
-        return frozen((cov + cov.T) / 2)
+            inverse = linear.invert(problem.loss_derivatives(run.theta)[1])[0]
+        cov = self._to_units @ inverse @ self._to_units.T
+        return frozen((cov + cov.T) * (self._dispersion / 2))
 
     @cached_property
     def se(self) -> np.ndarray:

@@ -4,6 +4,7 @@ Data frames are recognised by how they behave, so neither pandas nor polars is i
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -86,7 +87,7 @@ def features(X: Any, wanted: Sequence[str] | None = None) -> Features:
         if isinstance(X, Mapping):
             return _from_columns(X, list(X), wanted)
         if hasattr(X, "columns"):
-            return _from_columns(X, list(X.columns), wanted)
+            return _from_columns(X, list(np.asarray(X.columns, object)), wanted)
         if getattr(X, "name", None) not in (None, ""):
             return _from_columns({X.name: X}, [X.name], wanted)
         _refuse_category(X, "X")
@@ -99,12 +100,11 @@ def features(X: Any, wanted: Sequence[str] | None = None) -> Features:
         table = table.reshape(-1, 1)
     if len(table) == 0:
         raise InputError("X is empty. At least one row of data is needed.")
-    d = table.shape[1]
-    names = ("x",) if d == 1 else tuple([f"x{j + 1}" for j in range(d)])
+    names = _default_names(table.shape[1])
     if table.dtype.kind not in "biuf":
         columns = dict(zip(names, table.T, strict=True))
         return _from_columns(columns, list(names), None)._replace(named=False)
-    precision = np.full(d, _precision(table.dtype))
+    precision = np.array([_precision(table.dtype)] * len(names))
     return Features(table, names, False, precision, remainder(table))
 
 
@@ -159,12 +159,12 @@ def _from_plain_frame(X: Any, names: tuple[str, ...]) -> Features | None:
     """A pandas frame of plain numbers can be read whole, and often with no copy."""
     if not hasattr(X, "iloc") or len(X) == 0:
         return None
-    types = list(X.dtypes)
+    types = X.dtypes.tolist()
     if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types):
         return None
     values = X.to_numpy(float)
     integers = [kind.kind in "iu" for kind in types]
-    if np.abs(values[:, integers]).max(initial=0) >= 2**53:
+    if any(integers) and np.abs(values[:, integers]).max(initial=0) >= 2**53:
         return None
     return Features(values, names, True, np.array([_precision(t) for t in types]))
 
@@ -175,5 +175,11 @@ def _refuse_category(values: Any, name: str) -> None:
         raise InputError(f"{name} is a category, from row 0 on. {inputs.TEXT}")
 
 
+@lru_cache(maxsize=8)
+def _default_names(d: int) -> tuple[str, ...]:
+    return ("x",) if d == 1 else tuple(f"x{j + 1}" for j in range(d))
+
+
+@cache
 def _precision(kind: np.dtype) -> float:
     return max(float(np.finfo(kind).eps), inputs.EPSILON) if kind.kind == "f" else 0.0
