@@ -46,7 +46,7 @@ def find(design: Design, X: Features) -> Dependence:
 
     # The R of a QR factorisation has the columns' lengths and angles, in few rows.
     left: Any = np.empty((0, len(columns)))
-    for rows in blocks(columns.shape[1], len(columns)):
+    for rows in blocks(columns.shape[1], 4096):
         left = np.linalg.qr(np.vstack([left, columns[:, rows].T]), mode="r")
 
     kept: list[int] = []

@@ -6,7 +6,7 @@ each feature, scale it into [−1, 1], fit there, and translate the answer back.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +15,18 @@ from mlcore.errors import InputError
 from mlcore.tables import Features
 
 
-def blocks(rows: int, width: int) -> list[slice]:
-    """Cut the rows into blocks that fit in the processor's cache."""
-    size = 8192 if width < 8 else 4096  # NumPy copies shorter rows before it uses them
-    return [slice(start, start + size) for start in range(0, rows, size)]
+CACHED = 2**15  # this many floats fit in the processor's nearest caches
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut a range into slices of this size."""
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def row_blocks(columns: np.ndarray) -> list[slice]:
+    """Blocks of rows, long enough for NumPy to be quick on them and light on memory."""
+    k, n = columns.shape
+    return blocks(n, max(4096, 16 * CACHED // max(k, 16)))
 
 
 @dataclass(eq=False)
@@ -105,29 +113,39 @@ def standardise(X: Features, intercept: bool) -> Design:
     n, d = X.values.shape
     if d + intercept == 0:
         raise InputError("X has no columns and there is no intercept: nothing to fit.")
-    columns = np.empty((d + intercept, n))
-    centre = np.zeros(d + intercept)
+    columns = np.empty((intercept + d, n))
+    centre, scale = np.zeros(intercept + d), [1.0] * intercept
     if intercept:
-        columns[0] = 1
+        columns[0] = 1.0
         centre[1:] = middle(X.values)
-    reaches = []
-    for rows in blocks(n, d):
-        block = columns[:, rows]
-        np.subtract(X.values[rows].T, centre[intercept:, None], out=block[intercept:])
+    features, origins = columns[intercept:], centre[intercept:, None]
+    for rows in blocks(n, 32 + CACHED // (d + 1)):
+        features[:, rows] = X.values[rows].T
+    for some in blocks(d, 1 + CACHED // n):
+        block = features[some]
+        block -= origins[some]
         if X.remainder is not None:
-            block[intercept:] += X.remainder[rows].T
-        reaches.append(np.abs(block).max(axis=1))
-    reach = reduce(np.maximum, reaches).tolist()
-    for j, size in enumerate(reach):
-        if size and not 1e-100 <= size <= 1e100:
+            block += X.remainder.T[some]
+        scales = _scales(block, X, X.names[some])
+        block *= np.reciprocal(scales)[:, None]
+        scale += scales
+    return Design(columns, centre, np.array(scale), intercept)
+
+
+def _scales(centred: np.ndarray, X: Features, names: tuple[str, ...]) -> list[float]:
+    """What to divide each of these columns by, to bring it into [−1, 1]."""
+    scales = []
+    highs, lows = centred.max(axis=1).tolist(), centred.min(axis=1).tolist()
+    for name, high, low in zip(names, highs, lows, strict=True):
+        reach = max(high, -low)
+        if reach and not 1e-100 <= reach <= 1e100:
             X.check_finite()
             raise InputError(
-                f"Column {X.names[j - intercept]!r} of X varies by more than 1e100 or "
-                "less than 1e-100. Express it in other units."
+                f"Column {name!r} of X varies by more than 1e100 or less than 1e-100. "
+                "Express it in other units."
             )
-    scale = np.array([power_of_two(size) for size in reach])
-    columns *= np.reciprocal(scale)[:, None]
-    return Design(columns, centre, scale, intercept)
+        scales.append(power_of_two(reach))
+    return scales
 
 
 def middle(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlcore import linear, newton
-from mlcore.design import Design, blocks
+from mlcore.design import Design, row_blocks
 from mlcore.model import Model, gram
 
 MOST_PAIRED = 300
@@ -27,7 +27,7 @@ def derivatives(
     v = variance
     if weights is not None:
         slope, v = slope * weights, v * weights
-    first, *rest = parts = blocks(len(signs), len(columns))
+    first, *rest = parts = row_blocks(columns)
     information = gram(columns[:, first], v[first])
     for rows in rest:
         information += gram(columns[:, rows], v[rows])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlcore import firth, newton
-from mlcore.design import Design, blocks, middle
+from mlcore.design import Design, middle, row_blocks
 from mlcore.model import Model, total
 from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
@@ -33,7 +33,7 @@ class Problem:
         self.size = self.sets * k  # the length of theta
         self.parts = [
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
-            for rows in blocks(n, k)
+            for rows in row_blocks(columns)
         ]
         self._constant_hessian = None  # known after one pass, if the loss is quadratic
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcore import inputs, tables
-from mlcore.design import Design, design_columns
+from mlcore.design import Design, blocks, design_columns
 from mlcore.errors import InputError
 from mlcore.model import Model
 from mlcore.problem import Problem
@@ -39,9 +39,7 @@ def evaluate(
     problem = Problem(model, design, y, weights, None)
 
     results = np.empty((len(stack), *stack.shape[1:] * order))
-    size = max(1, 2**13 // len(y))
-    for start in range(0, len(stack), size):
-        some = slice(start, start + size)
+    for some in blocks(len(stack), max(1, 2**13 // len(y))):
         if order == 0:
             results[some] = problem.loss(stack[some])
         else:
