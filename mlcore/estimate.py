@@ -156,15 +156,16 @@ def _in_one_step(problem: Problem, X: Features) -> Peak | None:
     Rounding is magnified by columns that are nearly dependent, and counts for more when
     little of y is left unexplained. Within these limits, about twelve digits are right.
     """
-    zero, y, weights = np.zeros(problem.size), problem.y, problem.weights
-    gradient, hessian = problem.loss_derivatives(zero)
+    y, hessian = problem.y, problem.gram
+    weighted = y if problem.weights is None else y * problem.weights
+    moments = problem.design.columns @ weighted
     inverse, clear = linear.invert(hessian)
-    theta, diagonal = -(inverse @ gradient), hessian.diagonal()
-    rss = y @ (y if weights is None else y * weights) + gradient @ theta  # Pythagoras
+    theta, diagonal = inverse @ moments, hessian.diagonal()
+    rss = weighted @ y - moments @ theta  # by Pythagoras
     rounding = (rss + (theta * theta) @ diagonal) * (inverse.diagonal() @ diagonal)
     if clear and 0 < rounding < 1e4 * rss and is_well_stored(problem.design, X):
-        run = Run(theta, hessian, True, [(zero, 0.0), (theta, 1.0)])
-        return Peak(problem, run, inverse, rss / 2)
+        route = [(np.zeros(len(theta)), 0.0), (theta, 1.0)]
+        return Peak(problem, Run(theta, hessian, True, route), inverse, rss / 2)
     return None
 
 

@@ -16,7 +16,7 @@ from mlcore import estimate, inputs, surface, tables
 from mlcore.design import middle, power_of_two
 from mlcore.errors import InputError, NotDefinedError
 from mlcore.inputs import EPSILON
-from mlcore.model import Model, average, gram, total
+from mlcore.model import Model, average, total
 from mlcore.priors import Prior
 from mlcore.results import Fit
 from mlcore.tables import Data
@@ -37,9 +37,6 @@ class _Gaussian(Model):
 
     def derivatives(self, y: np.ndarray, z: np.ndarray) -> tuple[Any, Any]:
         return z - y, 1.0
-
-    def hessian(self, columns: np.ndarray, curvature: Any, weights: Any) -> np.ndarray:
-        return gram(columns, weights)
 
     def mean(self, z: np.ndarray) -> np.ndarray:
         return self.origin + self.unit * z
@@ -225,7 +222,7 @@ def _rescale(
     reach = inputs.positive(float(np.abs(y).max()) or 1.0, "The range of y")
     unit = power_of_two(reach)
     y /= unit
-    return _Gaussian(origin, unit, sigma), data._replace(y=y)
+    return _Gaussian(origin, unit, sigma), Data(data.X, y, data.weights)
 
 
 def _residual_sum(peak: estimate.Peak, data: Data) -> float:

@@ -27,7 +27,6 @@ def step(
     target, slope = theta.copy(), gradient
     signs = np.sign(theta)
     signs[0] = signs[0] if rates[0] else 1  # an intercept is always free
-    bar = rates * (1 + SLACK) + 1e-15 * hessian.diagonal()
     for _ in range(100 + 10 * len(theta)):
         free = signs.nonzero()[0]
         rows, pull = hessian.take(free, axis=0), (rates * signs)[free]
@@ -44,9 +43,11 @@ def step(
             first = free[shares.argmin()]
             target[first] = signs[first] = 0
             continue
+        if len(free) == len(theta):
+            break
 
         # A zero is set free if the data pull on it harder than the prior does.
-        excess = np.abs(slope) - bar
+        excess = np.abs(slope) - (rates * (1 + SLACK) + 1e-15 * hessian.diagonal())
         excess[free] = 0
         keenest = excess.argmax()
         if not excess[keenest] > 0:

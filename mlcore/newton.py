@@ -65,7 +65,7 @@ def minimise(
             return Run(trial, hessian, size <= tolerance, [*route, (trial, length)])
 
         ahead = objective.derivatives(trial)
-        if _any(~_as_foreseen(step, hessian, ahead[0] - gradient) & (size > 1e-6)):
+        if _may_be_uphill(step, hessian, gradient, ahead[0]):
             length = _halve(objective, theta, step, size)
             if _any(length < 1):
                 trial = theta + length[..., None] * step
@@ -81,16 +81,21 @@ def relative_size(step: np.ndarray, theta: np.ndarray) -> Any:
     return np.vecdot(shares, shares) ** 0.5
 
 
-def _as_foreseen(step: np.ndarray, hessian: np.ndarray, change: np.ndarray) -> Any:
-    """Whether the slope along the step rose by little more than the Hessian foresaw.
+def _may_be_uphill(
+    step: np.ndarray, hessian: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> bool:
+    """Whether the gradients before and after a step leave any doubt that it went down.
 
-    A curvature changes by at most a factor e when a score moves by 1. So the slope
-    cannot have risen all at once, and any margin below 1 / (1 + reach) proves that the
-    step went downhill, without the objective. For Firth's it is a rule of thumb.
+    A curvature changes by at most a factor e when a score moves by 1. So a short step
+    is safe, and so is one along which the slope rose by little more than foreseen: any
+    margin below 1 / (1 + reach) will do. For Firth's objective this is a rule of thumb.
     """
-    foreseen = np.vecdot(step, np.vecdot(hessian, step[..., None, :]))
     reach = np.vecdot(step, np.sign(step))  # no score moves further, as abs(x̃) ≤ 1
-    return np.vecdot(change, step) < foreseen * (1 + 0.9 / (1 + reach))
+    if not _any(is_long := reach > 0.02):
+        return False
+    foreseen = np.vecdot(step, np.vecdot(hessian, step[..., None, :]))
+    rise = np.vecdot(after - before, step)
+    return _any(is_long & ~(rise < foreseen * (1 + 0.9 / (1 + reach))))
 
 
 def _halve(objective: Objective, theta: np.ndarray, step: np.ndarray, size: Any) -> Any:

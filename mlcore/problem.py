@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from mlcore import firth, newton
 from mlcore.design import Design, middle, row_blocks
-from mlcore.model import Model, total
+from mlcore.model import Model, gram, total
 from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
 from mlcore.thrift import Thrifty
@@ -35,7 +35,6 @@ class Problem:
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
             for rows in row_blocks(columns)
         ]
-        self._constant_hessian = None  # known after one pass, if the loss is quadratic
 
     def scores(self, theta: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """z = X̃θ. For softmax, theta holds one class after another."""
@@ -53,20 +52,23 @@ class Problem:
     def loss_derivatives(
         self, theta: np.ndarray, with_hessian: bool = True
     ) -> tuple[Any, Any]:
-        """The gradient of that loss, and its Hessian if asked for or already known."""
-        model, known = self.model, self._constant_hessian
+        """The gradient of that loss, and its Hessian if asked for."""
+        model = self.model
         gradient: Any = None
-        hessian: Any = known
+        hessian: Any = self.gram if model.quadratic else None
         for columns, y, weights in self.parts:
             slope, curvature = model.derivatives(y, self.scores(theta, columns))
             more = (slope if weights is None else slope * weights) @ columns.T
             gradient = more if gradient is None else gradient + more
-            if with_hessian and known is None:
+            if with_hessian and not model.quadratic:
                 more = model.hessian(columns, curvature, weights)
                 hessian = more if hessian is None else hessian + more
-        if model.quadratic:
-            self._constant_hessian = hessian
         return gradient.reshape(theta.shape) if model.shape else gradient, hessian
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        """Σ x̃ x̃ᵀ over the observations: the Hessian of least squares, at any theta."""
+        return reduce(np.add, [gram(columns, w) for columns, _, w in self.parts])
 
     def value(self, theta: np.ndarray) -> Any:
         """The loss plus the penalty."""

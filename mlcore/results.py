@@ -184,7 +184,7 @@ class Fit:
         """The derivative of the coefficients with respect to the solver's theta."""
         problem = self._peak.problem
         k = len(problem.design.columns)
-        one_set = problem.design.coefficients(np.eye(k)).T * problem.model.unit
+        one_set = problem.design.coefficients(problem.model.unit * np.eye(k)).T
         return (
             np.kron(np.eye(problem.sets), one_set) if problem.model.shape else one_set
         )
