@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore.design import Design, blocks
+from mlcore.design import Design
 from mlcore.errors import NotUniqueError, listed
 from mlcore.inputs import EPSILON
+from mlcore.linear import blocks
 from mlcore.tables import Features
 
 

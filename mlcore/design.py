@@ -12,21 +12,8 @@ import numpy as np
 
 from mlcore import inputs, linear
 from mlcore.errors import InputError
+from mlcore.linear import CACHED, blocks
 from mlcore.tables import Features
-
-
-CACHED = 2**15  # this many floats fit in the processor's nearest caches
-
-
-def blocks(count: int, size: int) -> list[slice]:
-    """Cut a range into slices of this size."""
-    return [slice(start, start + size) for start in range(0, count, size)]
-
-
-def row_blocks(columns: np.ndarray) -> list[slice]:
-    """Blocks of rows, long enough for NumPy to be quick on them and light on memory."""
-    k, n = columns.shape
-    return blocks(n, max(4096, 16 * CACHED // max(k, 16)))
 
 
 @dataclass(eq=False)
@@ -79,7 +66,7 @@ class Design:
     @cached_property
     def is_clearly_independent(self) -> bool:
         """Whether no column comes near to being a combination of the others."""
-        return bool(linear.invert(self.columns @ self.columns.T)[1])
+        return bool(linear.invert(linear.gram(self.columns))[1])
 
     def only(self, used: np.ndarray) -> "Design":
         """The design with just these unmixed columns, which include any intercept."""
@@ -149,16 +136,16 @@ def _scales(centred: np.ndarray, X: Features, names: tuple[str, ...]) -> list[fl
 
 
 def middle(values: np.ndarray) -> np.ndarray:
-    """The median of up to 64 rows, for each column.
+    """The median of up to 32 rows, for each column.
 
     Unlike a mean it ignores outliers, and it is one of the values, so that subtracting
     it from nearby values involves no rounding.
     """
-    sample = values[:: 1 + len(values) // 64].copy()
+    sample = values[:: 1 + len(values) // 32].copy()
     sample.sort(axis=0)
     return sample[len(sample) // 2]
 
 
 def power_of_two(size: float) -> float:
-    """The size rounded up to a power of two (1 for 0), which divides exactly."""
-    return 2.0 ** math.frexp(math.nextafter(size, 0))[1]
+    """The next power of two above the size (1 for 0), which divides exactly."""
+    return 2.0 ** math.frexp(size)[1]

@@ -32,7 +32,7 @@ class Peak(NamedTuple):
 
     problem: Problem
     run: Run
-    inverse_hessian: Any = None
+    inverse_information: Any = None  # under a normal prior, with its precision added
     loss: float | None = None  # if it was found on the way
 
 
@@ -157,13 +157,15 @@ def _in_one_step(problem: Problem, X: Features) -> Peak | None:
     little of y is left unexplained. Within these limits, about twelve digits are right.
     """
     y, hessian = problem.y, problem.gram
+    if (W := linear.whitener(hessian)) is None:
+        return None
     weighted = y if problem.weights is None else y * problem.weights
     moments = problem.design.columns @ weighted
-    inverse, clear = linear.invert(hessian)
+    inverse = W.T @ W
     theta, diagonal = inverse @ moments, hessian.diagonal()
     rss = weighted @ y - moments @ theta  # by Pythagoras
     rounding = (rss + (theta * theta) @ diagonal) * (inverse.diagonal() @ diagonal)
-    if clear and 0 < rounding < 1e4 * rss and is_well_stored(problem.design, X):
+    if rounding < 1e4 * rss and is_well_stored(problem.design, X):
         route = [(np.zeros(len(theta)), 0.0), (theta, 1.0)]
         return Peak(problem, Run(theta, hessian, True, route), inverse, rss / 2)
     return None
@@ -242,17 +244,20 @@ def _straighten(problem: Problem, hessian: np.ndarray) -> tuple[Problem, np.ndar
 
 def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
     """Firth's objective is not convex, so search from zero and from near the MLE."""
-    peak = _climb(problem, X, np.zeros(problem.size))
-    problem, theta = peak.problem, peak.run.theta
-    plain = replace(problem, prior=None)
-    if np.abs(peak.inverse_hessian @ plain.gradient(theta)).sum() < 0.1:
-        return peak  # the MLE is in the same dip: no score there differs by 0.1
-    start = newton.minimise(plain, theta, FAR_STEPS, ROUGH).theta
-    other = problem.minimise(start, CAREFUL_STEPS, ROUGH).theta
-    if np.abs(other - theta).max() < ROUGH:
+    problem, run, *_ = _climb(problem, X, np.zeros(problem.size))
+    gradient, information = problem.loss_derivatives(run.theta)
+    peak = Peak(problem, run, linear.invert(information)[0])
+    if np.abs(peak.inverse_information @ gradient).sum() < 0.1:
+        return peak  # the MLE lies in this very dip: no score there differs by much
+
+    far = newton.minimise(replace(problem, prior=None), run.theta, FAR_STEPS, ROUGH)
+    other = problem.minimise(far.theta, CAREFUL_STEPS, ROUGH).theta
+    if np.abs(other - run.theta).max() < ROUGH:
         return peak
-    least = problem.value(theta)
+    least = problem.value(run.theta)
     if not problem.value(other) < least + 1:
         return peak
-    rival = _climb_carefully(problem, other)
-    return rival if rival.problem.value(rival.run.theta) < least - 1e-9 else peak
+    problem, run, *_ = _climb_carefully(problem, other)
+    if not problem.value(run.theta) < least - 1e-9:
+        return peak
+    return Peak(problem, run, linear.invert(problem.loss_derivatives(run.theta)[1])[0])

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from mlcore import linear, newton
-from mlcore.design import Design, row_blocks
-from mlcore.model import Model, gram
-
-MOST_PAIRED = 300
+from mlcore import linear
+from mlcore.design import Design
+from mlcore.linear import CACHED, blocks, gram
+from mlcore.model import Model
 
 
 def penalty(information: np.ndarray, design: Design) -> float:
@@ -27,30 +26,44 @@ def derivatives(
     v = variance
     if weights is not None:
         slope, v = slope * weights, v * weights
-    first, *rest = parts = row_blocks(columns)
-    information = gram(columns[:, first], v[first])
-    for rows in rest:
-        information += gram(columns[:, rows], v[rows])
+    information = gram(columns, v)
     if (W := linear.whitener(information)) is None:
         return np.full_like(theta, np.nan), information  # the prior is 0 here
-    spread = np.empty(len(signs))  # x̃ᵀ I⁻¹ x̃
-    for rows in parts:
-        white = W @ columns[:, rows]
-        spread[rows] = np.einsum("ji,ji->i", white, white)
+    spread = _squared_lengths(W, columns)  # x̃ᵀ I⁻¹ x̃
     leverage = v * spread
     gradient = columns @ (slope - leverage * skew)
 
-    # The penalty's curvature involves every pair of rows. Those with most leverage
-    # supply nearly all of it, and the rest would only shorten the route a little.
-    if len(signs) > MOST_PAIRED:
-        top = np.flatnonzero(variance * spread > 0.02)
-        top = top[np.argsort(leverage[top])[-MOST_PAIRED:]]
-        columns, white = columns[:, top], W @ columns[:, top]
-        v, variance, skew, leverage = v[top], variance[top], skew[top], leverage[top]
-    paired = columns * (v * skew)
-    pairs = paired @ np.square(white.T @ white) @ paired.T
-    bend = (columns * (leverage * (3.0 * variance - 0.5))) @ columns.T
-    return gradient, information + bend + 2.0 * pairs
+    # A row's part in the penalty's curvature is about spread / 2 times its part in I.
+    # When the sums are long, leave out those rows that would barely shorten the route.
+    if len(v) * len(theta) ** 3 > 2e5:
+        used = np.flatnonzero((spread > 0.8) & (leverage > 1e-3 / len(v)))
+        columns, variance, leverage = columns[:, used], variance[used], leverage[used]
+        v, skew = v[used], skew[used]
+    singles = (columns * (leverage * (3.0 * variance - 0.5))) @ columns.T
+    pairs = _over_pairs(columns * (v * skew), W @ columns)
+    return gradient, information + singles + 2.0 * pairs
+
+
+def _squared_lengths(W: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The squared length of W x̃, for each row."""
+    if (n := columns.shape[1]) > 4096:
+        some = [_squared_lengths(W, columns[:, rows]) for rows in blocks(n, 4096)]
+        return np.concatenate(some)
+    whitened = W @ columns
+    return np.einsum("ji,ji->i", whitened, whitened)
+
+
+def _over_pairs(a: np.ndarray, b: np.ndarray) -> Any:
+    """Σᵢⱼ (bᵢ · bⱼ)² aᵢ aⱼᵀ, where aᵢ is a[:, i] and bᵢ is b[:, i]."""
+    k, n = b.shape
+    if n < k * k:
+        return sum(a[:, i] @ np.square(b[:, i].T @ b) @ a.T for i in blocks(n, 256))
+    # With the square multiplied out, the sums over i and over j come apart.
+    half: Any = 0.0
+    for i in blocks(n, 64 + 2 * CACHED // k**2):
+        some = b[:, i]
+        half += a[:, i] @ (some[:, None] * some).reshape(k * k, -1).T
+    return half @ half.T
 
 
 def step(theta: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.ndarray:
@@ -59,9 +72,10 @@ def step(theta: np.ndarray, gradient: np.ndarray, hessian: np.ndarray) -> np.nda
     Far out the objective is nearly straight, and a full step back could leap over a
     mode. So a step may come only about a third of the way in towards zero.
     """
-    if linear.whitener(hessian) is None and np.isfinite(hessian).all():
+    if (full := linear.solve_if_positive(hessian, -gradient)) is None:
+        if not np.isfinite(hessian).all():
+            return np.full_like(theta, np.nan)
         curvatures, axes = np.linalg.eigh(hessian)
-        hessian = (axes * np.abs(curvatures)) @ axes.T
-    full = newton.newton_step(theta, gradient, hessian)
+        full = linear.solve((axes * np.abs(curvatures)) @ axes.T, -gradient)
     inwards = -(full @ theta) / (1 + theta @ theta / 3)
     return full / inwards if inwards > 1 else full

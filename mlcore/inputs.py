@@ -97,7 +97,7 @@ def finite(values: Any, name: str) -> np.ndarray:
 
 def positive(value: Any, name: str) -> float:
     """One number above zero, such as a standard deviation."""
-    if not (isinstance(value, float | Real) and 1e-100 <= float(value) <= 1e100):
+    if not (isinstance(value, (float, Real)) and 1e-100 <= float(value) <= 1e100):
         raise InputError(
             f"{name} must be one positive number, from 1e-100 to 1e100, not {value!r}."
         )
@@ -106,7 +106,7 @@ def positive(value: Any, name: str) -> float:
 
 def flag(value: Any, name: str) -> bool:
     """True or False, and nothing that merely behaves like them."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 

@@ -62,7 +62,7 @@ def fit(problem: Problem, X: Features, theta: np.ndarray, hessian: Any = None) -
         # The objective is strictly convex, so it has only one minimum.
         if problem.is_costly:
             return _minimise_thriftily(problem, theta, hessian)
-        return _minimise(problem, theta, tolerance=1e-6)
+        return _minimise(problem, theta, tolerance=3e-6)
 
     run, slope = _grow(problem, theta)
     rates, free = problem.rates, (run.theta != 0) | (problem.rates == 0)

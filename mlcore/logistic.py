@@ -50,8 +50,8 @@ class _Logistic(Model):
 _MODEL = _Logistic()
 
 
-def _signs(y: ArrayLike, name: str = "y") -> np.ndarray:
-    return 1.0 - 2.0 * inputs.labels(y, name)
+def _signs(y: ArrayLike) -> np.ndarray:
+    return 1.0 - 2.0 * inputs.labels(y)
 
 
 def log_likelihood(
@@ -164,7 +164,7 @@ def fit_many(
     >>> print(fits.exists, fits.coef[:, 1].round(4))
     [ True False] [0.9082    nan]
     """
-    return replicates.fit_all(_MODEL, X, Y, weights, intercept, _signs)
+    return replicates.fit_all(_MODEL, X, Y, weights, intercept)
 
 
 def path(

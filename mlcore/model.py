@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mlcore.linear import gram
 from mlcore.priors import Laplace, Normal
 
 
@@ -52,19 +53,6 @@ class Model(ABC):
     def hessian(self, columns: np.ndarray, curvature: Any, weights: Any) -> np.ndarray:
         """The Hessian of the total loss, from each row's curvature."""
         return gram(columns, curvature if weights is None else curvature * weights)
-
-
-def gram(columns: np.ndarray, v: np.ndarray | None) -> np.ndarray:
-    """X̃ᵀ V X̃ = Σ vᵢ x̃ᵢ x̃ᵢᵀ, for one vector v, a stack of them, or None for all ones."""
-    k, n = columns.shape
-    if v is not None and v.size > k * n:  # the products x̃ᵢ x̃ᵢᵀ are worth sharing
-        products = (columns[:, None] * columns).reshape(k * k, n)
-        return (v @ products.T).reshape(*v.shape[:-1], k, k)
-    if k <= 8:  # so few dot products are quicker one by one
-        weighted = columns if v is None else columns * v[..., None, :]
-        return np.vecdot(weighted[..., None, :], columns)
-    scaled = columns if v is None else columns * np.sqrt(v)[..., None, :]
-    return scaled @ scaled.mT  # a matrix times its own transpose costs half as much
 
 
 def total(values: np.ndarray, weights: np.ndarray | None) -> Any:

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mlcore import firth, newton
-from mlcore.design import Design, middle, row_blocks
-from mlcore.model import Model, gram, total
+from mlcore.design import Design, middle
+from mlcore.linear import CACHED, blocks, gram
+from mlcore.model import Model, total
 from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
 from mlcore.thrift import Thrifty
@@ -33,7 +34,7 @@ class Problem:
         self.size = self.sets * k  # the length of theta
         self.parts = [
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
-            for rows in row_blocks(columns)
+            for rows in blocks(n, max(4096, 16 * CACHED // max(self.size, 16)))
         ]
 
     def scores(self, theta: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -68,7 +69,7 @@ class Problem:
     @cached_property
     def gram(self) -> np.ndarray:
         """Σ x̃ x̃ᵀ over the observations: the Hessian of least squares, at any theta."""
-        return reduce(np.add, [gram(columns, w) for columns, _, w in self.parts])
+        return gram(self.design.columns, self.weights)
 
     def value(self, theta: np.ndarray) -> Any:
         """The loss plus the penalty."""

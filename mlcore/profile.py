@@ -38,7 +38,7 @@ class Profile:
 
     def __init__(self, peak: Peak, row: np.ndarray) -> None:
         self.peak, self.row = peak, row
-        spread = peak.inverse_hessian @ row
+        spread = peak.inverse_information @ row
         self.width = float(np.sqrt(row @ spread))
         self.pivot = int(np.abs(row).argmax())
         self.others = np.delete(np.eye(len(row)), self.pivot, axis=1)

@@ -1,14 +1,14 @@
-"""Many fits to the same X at once, for simulation and the bootstrap. See lesson 9."""
+"""Many logistic fits to one X, for simulation and the bootstrap. See lesson 9."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlcore import dependence, estimate, inputs, linear, newton, tables
-from mlcore.design import standardise
+from mlcore.design import Design, standardise
 from mlcore.errors import InputError, NotUniqueError, SeparationError
-from mlcore.model import Model, gram
+from mlcore.model import Model
 from mlcore.problem import Problem
 from mlcore.results import Fit
 
@@ -27,15 +27,8 @@ class Replicates(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def fit_all(
-    model: Model,
-    X: Any,
-    Y: Any,
-    weights: Any,
-    intercept: bool,
-    read: Callable[..., np.ndarray],
-) -> Replicates:
-    """Solve blocks of replicates side by side, and any doubtful one on its own."""
+def fit_all(model: Model, X: Any, Y: Any, weights: Any, intercept: bool) -> Replicates:
+    """Solve small replicates side by side, and large or doubtful ones one at a time."""
     table = tables.features(X)
     design = standardise(table, intercept)
     k, n = design.columns.shape
@@ -43,27 +36,16 @@ def fit_all(
     Y, weights = _stacks(X, Y, weights, n)
     coef, se = np.full((2, len(Y), k), np.nan)
     log_likelihood, exists = np.full(len(Y), np.nan), np.zeros(len(Y), bool)
-    to_units = design.coefficients(np.eye(k)).T
-    well_stored = estimate.is_well_stored(design, table)
 
-    typical, size = np.zeros(k), max(1, 2**16 // max(n, k * k))
-    for first in range(0, len(Y), size):
-        some = slice(first, first + size)
-        y = read(Y[some], "Y")
-        w = None if weights is None else weights[some]
-        problem = Problem(model, design, y, w, None)
-        run = newton.minimise(problem, _first_step(problem, typical), 12)
-        inverse, sure = estimate.certify(run, problem.n)
-        exists[some] = sure = sure & well_stored
-        variances = ((to_units @ inverse[sure]) * to_units).sum(axis=-1)
-        coef[some][sure], se[some][sure] = run.theta[sure] @ to_units.T, variances**0.5
-        log_likelihood[some][sure] = -problem.loss(run.theta)[sure]
-        if sure.any():  # the next replicates will be like these
-            typical = run.theta[sure].mean(axis=0)
+    if n * (k + 8) ** 2 < 3e6 and estimate.is_well_stored(design, table):
+        for rows, *found in _side_by_side(model, design, Y, weights):
+            coef[rows], se[rows], log_likelihood[rows] = found
+            exists[rows] = True
 
     has_data = True if weights is None else weights.any(axis=1)
     for i in np.flatnonzero(~exists & has_data):
-        data = tables.data(X, Y[i], None if weights is None else weights[i], read)
+        data = tables.Data(table, 1.0 - 2.0 * Y[i], None)
+        data = data if weights is None else data.weighted(weights[i])
         try:
             fit = Fit._of(model, data, intercept, None)
         except (SeparationError, NotUniqueError):
@@ -73,16 +55,38 @@ def fit_all(
     return Replicates(coef, se, log_likelihood, exists)
 
 
+def _side_by_side(
+    model: Model, design: Design, Y: np.ndarray, weights: np.ndarray | None
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """Block by block: the replicates sure to have an MLE, and their coef, se and ℓ."""
+    k, n = design.columns.shape
+    to_units, typical = design.coefficients(np.eye(k)).T, np.zeros(k)
+    for some in linear.blocks(len(Y), 1 + 2**16 // max(n, k * k)):
+        w = None if weights is None else weights[some]
+        problem = Problem(model, design, 1.0 - 2.0 * Y[some], w, None)
+        run = newton.minimise(problem, _first_step(problem, typical), 12)
+        inverse, sure = estimate.certify(run, problem.n)
+        if sure.any():
+            yield (
+                some.start + np.flatnonzero(sure),
+                design.coefficients(run.theta[sure]),
+                np.sqrt(np.vecdot(to_units @ inverse[sure], to_units)),
+                -problem.loss(run.theta)[sure],
+            )
+            typical = run.theta[sure].mean(axis=0)  # the next will be like these
+
+
 def _first_step(problem: Problem, theta: np.ndarray) -> np.ndarray:
-    """Each replicate's Newton step from one theta, where they can share a Hessian."""
-    columns = problem.design.columns
+    """Each replicate's Newton step from one theta, where all can share a Hessian."""
+    columns, weights = problem.design.columns, problem.weights
     p = problem.model.mean(theta @ columns)
-    shares = (
-        1 / len(p) if problem.weights is None else problem.weights / problem.n[:, None]
-    )
-    slopes = (0.5 * problem.y + (p - 0.5)) * shares  # p − y, from the signs 1 − 2y
-    hessian = gram(columns, p * (1 - p) / len(p))
-    return theta - slopes @ (linear.invert(hessian)[0] @ columns).T
+    slopes = 0.5 * problem.y + (p - 0.5)  # p − y, from the signs 1 − 2y
+    counts = None
+    if weights is not None:  # give each replicate the same total weight
+        weights = weights / np.maximum(problem.n, 1e-300)[:, None]
+        slopes, counts = slopes * weights, weights.mean(axis=0)
+    hessian = problem.model.hessian(columns, p * (1 - p), counts)
+    return theta - slopes @ (columns.T @ linear.invert(hessian)[0])
 
 
 def _stacks(X: Any, Y: Any, weights: Any, n: int) -> tuple[np.ndarray, Any]:
@@ -99,7 +103,7 @@ def _stacks(X: Any, Y: Any, weights: Any, n: int) -> tuple[np.ndarray, Any]:
                 f"each as long as X, which has {n} rows."
             )
     if stacks["Y"].dtype != bool:
-        inputs.labels(stacks["Y"], "Y")
+        stacks["Y"] = inputs.labels(stacks["Y"], "Y")
     if weights is None:
         return np.atleast_2d(stacks["Y"]), None
     Y, weights = np.atleast_2d(stacks["Y"], inputs.frequencies(stacks["weights"]))

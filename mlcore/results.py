@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from mlcore import estimate, linear, tables
+from mlcore import estimate, tables
 from mlcore.errors import InputError, NotDefinedError, listed
 from mlcore.estimate import Peak
 from mlcore.model import Model
@@ -93,17 +93,16 @@ class Fit:
     @cached_property
     def cov(self) -> np.ndarray:
         """The estimate's covariance matrix: the inverse information. See lesson 9."""
-        self._require_unshrunk("Standard errors are")
-        problem, run, inverse, _ = self._peak
-        if self.prior is not None:
-            inverse = linear.invert(problem.loss_derivatives(run.theta)[1])[0]
-        cov = self._to_units @ inverse @ self._to_units.T
-        return frozen((cov + cov.T) * (self._dispersion / 2))
+        theta_cov, to_units = self._theta_cov, self._to_units
+        cov = to_units @ theta_cov @ to_units.T
+        return frozen((cov + cov.T) / 2)
 
     @cached_property
     def se(self) -> np.ndarray:
         """The standard errors, laid out like ``coef``. See lesson 9."""
-        return frozen(np.sqrt(self.cov.diagonal()).reshape(self.coef.shape))
+        theta_cov, to_units = self._theta_cov, self._to_units
+        variances = np.vecdot(to_units @ theta_cov, to_units)  # the diagonal of cov
+        return frozen(np.sqrt(variances).reshape(self.coef.shape))
 
     @cached_property
     @np.errstate(all="ignore")
@@ -179,7 +178,13 @@ class Fit:
 
     # What follows is arithmetic that the properties above, and inference, share.
 
-    @cached_property
+    @property
+    def _theta_cov(self) -> np.ndarray:
+        """The covariance matrix in the solver's coordinates."""
+        self._require_unshrunk("Standard errors are")
+        return self._peak.inverse_information * self._dispersion
+
+    @property
     def _to_units(self) -> np.ndarray:
         """The derivative of the coefficients with respect to the solver's theta."""
         problem = self._peak.problem
@@ -205,7 +210,7 @@ class Fit:
         return scipy.special.ndtri(tail)
 
     def _require_unshrunk(self, subject: str) -> None:
-        if isinstance(self.prior, Normal | Laplace):
+        if isinstance(self.prior, (Normal, Laplace)):
             raise NotDefinedError(
                 f"{subject} not defined under prior={self.prior!r}: it shrinks the "
                 "slopes on purpose, so the estimate is not centred on the true value. "

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from mlcore import inputs, surface, tables
 from mlcore.errors import InputError
-from mlcore.model import Model, gram
+from mlcore.linear import gram
+from mlcore.model import Model
 from mlcore.priors import Normal
 from mlcore.results import Fit, frozen
 from mlcore.tables import Data

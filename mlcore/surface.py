@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcore import inputs, tables
-from mlcore.design import Design, blocks, design_columns
+from mlcore.design import Design, design_columns
 from mlcore.errors import InputError
+from mlcore.linear import blocks
 from mlcore.model import Model
 from mlcore.problem import Problem
 

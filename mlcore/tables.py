@@ -59,6 +59,14 @@ class Data(NamedTuple):
     kept: np.ndarray | None = None
     index: Any = None  # pandas' labels for the rows
 
+    def weighted(self, weights: np.ndarray) -> "Data":
+        """These data with weights, and without the rows whose weight is 0."""
+        kept, table = weights > 0, self.X
+        if not kept.all():
+            table.check_finite()
+            table = table.pick(rows=kept)
+        return Data(table, self.y[kept], weights[kept], kept, self.index)
+
 
 def data(
     X: Any, y: Any, weights: Any, read: Callable[..., np.ndarray], needs_y: bool = True
@@ -69,14 +77,12 @@ def data(
     if y is None and not needs_y:
         y = np.zeros(len(table.values))
     y = read(inputs.column(y, "y", len(table.values)))
+    checked = Data(table, y, None, None, index)
     if weights is None:
-        return Data(table, y, None, None, index)
-    weights = inputs.frequencies(inputs.column(weights, "weights", len(y)))
-    kept = weights > 0
-    if not kept.all():
-        table.check_finite()
-        table = table.pick(rows=kept)
-    return Data(table, y[kept], weights[kept], kept, index)
+        return checked
+    return checked.weighted(
+        inputs.frequencies(inputs.column(weights, "weights", len(y)))
+    )
 
 
 def features(X: Any, wanted: Sequence[str] | None = None) -> Features:
