@@ -5,7 +5,6 @@ clearly curved peak, that proves the estimate to exist and be unique. Only other
 we look for dependent columns and separation, and then climb again with more care.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,45 +41,7 @@ def maximise(model: Model, data: Data, intercept: bool, prior: Prior | None) -> 
     problem = Problem(
         model, standardise(data.X, intercept), data.y, data.weights, prior
     )
-    return _find_peak(problem, data.X, None)
-
-
-@np.errstate(all="ignore")
-def path(
-    model: Model, data: Data, intercept: bool, priors: Iterable[Prior | None]
-) -> np.ndarray:
-    """A row of coefficients for each prior. Each search starts from the one before."""
-    design, rows = standardise(data.X, intercept), []
-    earlier: list[Run] = []
-    for prior in prior_list(priors):
-        problem = Problem(model, design, data.y, data.weights, prior)
-        solved, run, *_ = _find_peak(problem, data.X, *_warm_start(earlier))
-        rows.append(coefficients(solved, run.theta))
-        # A theta in other coordinates is no guide. Nor is Firth's, which exists even
-        # when there is only one class. And only the lasso hands on its Hessian.
-        run = run if isinstance(prior, Laplace) else run._replace(hessian=None)
-        is_guide = solved.design is design and not isinstance(prior, Jeffreys)
-        earlier = [*earlier[-2:], run] if is_guide else []
-    return np.reshape(rows, (len(rows), *model.shape, len(design.scale)))
-
-
-def _warm_start(earlier: list[Run]) -> tuple[Any, Any]:
-    """A guess at a path's next theta and Hessian: the parabola through three runs."""
-    if not earlier:
-        return None, None
-    theta, hessian, *_ = earlier[-1]
-    if len(earlier) == 3:
-        trend = earlier[0].theta - 3.0 * earlier[1].theta + 2.0 * theta
-        if trend @ trend < 1:
-            theta = theta + trend * theta.astype(bool)  # zeros tend to stay zero
-    return theta, hessian
-
-
-def prior_list(priors: Iterable[Prior | None]) -> list[Prior | None]:
-    """The priors of a path, as a list."""
-    if not isinstance(priors, Iterable):
-        raise InputError("priors must be a list, such as [priors.Laplace(1)].")
-    return list(priors)
+    return find_peak(problem, data.X)
 
 
 def coefficients(problem: Problem, theta: np.ndarray) -> np.ndarray:
@@ -112,9 +73,10 @@ def is_well_stored(design: Design, X: Features) -> bool:
     return bool(X.precision @ (1.0 + offsets) < 1e-4)
 
 
-def _find_peak(
-    problem: Problem, X: Features, start: np.ndarray | None, hessian: Any = None
+def find_peak(
+    problem: Problem, X: Features, start: Any = None, hessian: Any = None
 ) -> Peak:
+    """A problem's peak, given any guesses at theta and at the lasso's Hessian."""
     model, prior = problem.model, problem.prior
     if prior is not None and not isinstance(prior, model.priors):
         kinds = " or ".join(f"priors.{kind.__name__}" for kind in model.priors)
@@ -250,7 +212,7 @@ def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
     if np.abs(peak.inverse_information @ gradient).sum() < 0.1:
         return peak  # the MLE lies in this very dip: no score there differs by much
 
-    far = newton.minimise(replace(problem, prior=None), run.theta, FAR_STEPS, ROUGH)
+    far = newton.minimise(problem.under(None), run.theta, FAR_STEPS, ROUGH)
     other = problem.minimise(far.theta, CAREFUL_STEPS, ROUGH).theta
     if np.abs(other - run.theta).max() < ROUGH:
         return peak

@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from mlcore import estimate, inputs, surface, tables
+from mlcore import estimate, inputs, paths, surface, tables
 from mlcore.design import middle, power_of_two
 from mlcore.errors import InputError, NotDefinedError
 from mlcore.inputs import EPSILON
@@ -199,9 +199,9 @@ def path(
     [[2.75 0.  ]
      [1.4  0.9 ]]
     """
-    priors = estimate.prior_list(priors)
+    priors = paths.prior_list(priors)
     data = tables.data(X, y, weights, _outcomes)
-    return estimate.path(*_rescale(data, intercept, sigma, priors), intercept, priors)
+    return paths.follow(*_rescale(data, intercept, sigma, priors), intercept, priors)
 
 
 def _rescale(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-
 CACHED = 2**15  # this many floats fit in the processor's nearest caches
 
 

@@ -12,7 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcore import estimate, inputs, losses, replicates, sufficiency, surface, tables
+from mlcore import (
+    inputs,
+    losses,
+    paths,
+    replicates,
+    sufficiency,
+    surface,
+    tables,
+)
 from mlcore.design import design_columns
 from mlcore.model import Model, total
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
@@ -181,4 +189,4 @@ def path(
     [[ 0.      0.    ]
      [-0.6172  0.4115]]
     """
-    return estimate.path(_MODEL, tables.data(X, y, weights, _signs), intercept, priors)
+    return paths.follow(_MODEL, tables.data(X, y, weights, _signs), intercept, priors)

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from mlcore import estimate, inputs, surface, tables
+from mlcore import inputs, paths, surface, tables
 from mlcore.model import Model, average, total
 from mlcore.priors import Prior
 from mlcore.results import Fit
@@ -145,4 +145,4 @@ def path(
     [[1.3863 0.    ]
      [0.9163 0.7885]]
     """
-    return estimate.path(_MODEL, tables.data(X, y, weights, _counts), intercept, priors)
+    return paths.follow(_MODEL, tables.data(X, y, weights, _counts), intercept, priors)

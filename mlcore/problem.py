@@ -32,10 +32,18 @@ class Problem:
         self.n: Any = n if w is None else w.sum(axis=-1)  # the number of observations
         self.sets = math.prod(self.model.shape)  # of coefficients: one, but for softmax
         self.size = self.sets * k  # the length of theta
+        # Blocks of rows that stay in the outer cache from the scores to the gradient.
         self.parts = [
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
             for rows in blocks(n, max(4096, 16 * CACHED // max(self.size, 16)))
         ]
+
+    def under(self, prior: Prior | None) -> "Problem":
+        """The same data under another prior."""
+        other = replace(self, prior=prior)
+        if "gram" in vars(self):  # already computed
+            other.gram = self.gram
+        return other
 
     def scores(self, theta: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """z = X̃θ. For softmax, theta holds one class after another."""

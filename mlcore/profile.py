@@ -1,6 +1,5 @@
 """Hold one coefficient fixed, and let the others do their best. See lesson 9."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -83,7 +82,7 @@ class Profile:
         """The lowest point that a search of the plane reaches, if any converges."""
         problem, starts = self.peak.problem, [start]
         if problem.prior is not None:  # Firth's objective may have another mode
-            plain = plane._replace(whole=replace(problem, prior=None))
+            plain = plane._replace(whole=problem.under(None))
             far = newton.minimise(
                 plain, 0 * start, max_steps=FAR_STEPS, tolerance=ROUGH
             )
