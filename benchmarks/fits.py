@@ -36,10 +36,18 @@ PLAIN_FITS = [
     ("logistic", 300_000, 3, ""),
     ("gaussian", 1000, 5, ""),
     ("gaussian", 1_000_000, 20, ""),
+    ("gaussian", 30_000, 8, "data frame"),
+    ("gaussian", 1000, 5, "little noise"),
     ("poisson", 300, 3, ""),
     ("poisson", 200_000, 20, ""),
     ("softmax", 300, 3, ""),
     ("softmax", 100_000, 20, ""),
+]
+FIRTH_FITS = [
+    (79, 3, "endometrial"),
+    (20_000, 20, ""),
+    (600, 6, ""),
+    (5000, 8, "rare events"),
 ]
 FIRST_FITS = {
     "mlcore": "from mlcore import logistic; logistic.fit(X, y).se",
@@ -66,16 +74,20 @@ def new_process() -> Race:
     )
 
 
+def title(model: str, n: int, d: int, twist: str) -> str:
+    """The name of a row that times one fit."""
+    return f"{model.title()} fit, {n:,} × {d}{twist and ', '}{twist}"
+
+
 def contests() -> Iterator[tuple[str, int, Callable[[], Race]]]:
     """Each row's name, its target ratio, and how to set it up."""
     for model, n, d, twist in PLAIN_FITS:
-        name = f"{model.title()} fit, {n:,} × {d}{twist and ', '}{twist}"
-        yield name, 2, partial(races.plain, model, n, d, twist)
+        yield title(model, n, d, twist), 2, partial(races.plain, model, n, d, twist)
     yield "2,000 refits, 200 × 2", 40, partial(races.refits, 2000, 200, 2)
     for n, d in (462, 9), (5000, 100):
         yield f"Lasso path, {n:,} × {d}", 5, partial(races.lasso_path, n, d)
-    for n, d in (79, 3), (20_000, 20):
-        yield f"Firth fit, {n:,} × {d}", 2, partial(races.firth, n, d)
+    for n, d, twist in FIRTH_FITS:
+        yield title("Firth", n, d, twist), 2, partial(races.firth, n, d, twist)
     yield "New process, one fit", 2, new_process
 
 

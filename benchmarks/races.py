@@ -28,7 +28,7 @@ def simulate(model: str, n: int, d: int, twist: str = "") -> tuple[Any, Any]:
     y = {
         "logistic": 1.0 * (rng.logistic(size=n) < z),
         "poisson": 1.0 * rng.poisson(np.exp(z / 2)),
-        "gaussian": z + rng.normal(size=n),
+        "gaussian": z + rng.normal(size=n) * (1e-3 if twist == "little noise" else 1),
         "softmax": np.argmax(scores + rng.gumbel(size=(n, 3)), axis=1),
     }[model]
     if twist == "sorted by label":
@@ -144,11 +144,11 @@ def lasso_path(n: int, d: int) -> Race:
     return Race(ours, {"glum": glum, "scikit-learn saga": scikit_learn}, glum(1e-11))
 
 
-def firth(n: int, d: int) -> Race:
-    """Firth's estimate: on the endometrial data at 79 × 3, else on simulated data."""
-    X, y = simulate("logistic", n, d)
-    if (n, d) == (79, 3):
-        data = mlcore.datasets.load("endometrial")
+def firth(n: int, d: int, twist: str = "") -> Race:
+    """Firth's estimate, on simulated data or on the separated endometrial data."""
+    X, y = simulate("logistic", n, d, twist)
+    if twist == "endometrial":
+        data = mlcore.datasets.load(twist)
         X, y = np.asarray(data[["NV", "PI", "EH"]]), data["HG"]
 
     def firthmodels(tol: float) -> np.ndarray:

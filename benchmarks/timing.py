@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 Peer = Callable[[float], Any]
 AGREEMENT = 1e-6
 TOLERANCES = 10.0 ** -np.arange(3, 13)
+ROUNDS = 4
+SETTLE = 0.15  # seconds for which a library's idle threads may go on spinning
 
 
 class Race(NamedTuple):
@@ -38,25 +40,36 @@ def agrees(answer: Any, exact: np.ndarray) -> bool:
 
 
 def run(race: Race) -> tuple[float, str, float]:
-    """Our time with default threads, and the fastest peer's name and time.
-
-    Each peer gets its loosest tolerance that agrees, and its better thread setting.
-    """
+    """Our time with default threads, and the fastest peer's name and time."""
     if not agrees(race.ours(), race.exact):
         raise AssertionError("mlcore disagrees with the exact answer")
-    winner, best = "no peer agrees", np.inf
+    name, work, threads = fastest_peer(race)
+    ours = theirs = np.inf
+    for _ in range(ROUNDS):  # by turns, so that a busy spell slows both alike
+        time.sleep(SETTLE)
+        ours = min(ours, seconds(race.ours, budget=0.2))
+        time.sleep(SETTLE)
+        with threadpool_limits(threads):
+            theirs = min(theirs, seconds(work, budget=0.2, at_least=2))
+    return ours, name, theirs
+
+
+def fastest_peer(race: Race) -> tuple[str, Callable[[], Any], int | None]:
+    """Its name, its work at the loosest tolerance that agrees, and its best threads."""
+    winner, best = None, np.inf
     for name, peer in race.peers.items():
         for tolerance in TOLERANCES:
-            start = time.perf_counter()
-            answer = peer(tolerance)
+            work, start = partial(peer, tolerance), time.perf_counter()
+            answer = work()
             if time.perf_counter() - start > 4 * best + 0.5:
                 break  # out of the running, and a tighter tolerance is slower still
             if agrees(answer, race.exact):
                 for threads in None, 1:
                     with threadpool_limits(threads):
-                        taken = seconds(partial(peer, tolerance), at_least=2)
+                        taken = seconds(work, at_least=2)
                     if taken < best:
-                        winner, best = name, taken
+                        winner, best = (name, work, threads), taken
                 break
-    time.sleep(0.3)  # the peers' idle threads spin for a while
-    return seconds(race.ours), winner, best
+    if winner is None:
+        raise AssertionError("no peer agrees with the exact answer")
+    return winner

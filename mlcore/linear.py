@@ -39,7 +39,7 @@ def solve(hessian: np.ndarray, vector: np.ndarray) -> np.ndarray:
     """H⁻¹ times a vector, for one H or a stack. A singular H does not raise."""
     if _is_small(hessian) and (found := solve_if_positive(hessian, vector)) is not None:
         return found
-    return np.linalg.solve(_nudged(hessian), vector[..., None])[..., 0]
+    return _solve_nudged(hessian, vector[..., None])[..., 0]
 
 
 def solve_if_positive(hessian: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
@@ -72,7 +72,7 @@ def invert(hessian: np.ndarray) -> tuple[np.ndarray, Any]:
         return inverse, (inverse.diagonal() * diagonal).max() < 1e6
     scale = 1 / np.sqrt(diagonal + 1e-300)
     scales = scale[..., None] * scale[..., None, :]
-    inverse = np.linalg.inv(_nudged(hessian * scales)) * scales
+    inverse = _solve_nudged(hessian * scales, np.eye(hessian.shape[-1])) * scales
     inflation = inverse.diagonal(0, -2, -1) * diagonal
     return inverse, ((inflation > 0) & (inflation < 1e6)).all(axis=-1)
 
@@ -81,9 +81,12 @@ def _is_small(matrix: np.ndarray) -> bool:
     return matrix.ndim == 2 and 0 < len(matrix) <= 120
 
 
-def _nudged(hessian: np.ndarray) -> np.ndarray:
-    """H with its diagonal raised by a rounding error, so that it is not singular."""
+def _solve_nudged(hessian: np.ndarray, right_side: np.ndarray) -> np.ndarray:
+    """Solve with H's diagonal raised by a rounding error. NaN if even that fails."""
     nudged = hessian.copy()
     diagonal = np.einsum("...ii->...i", nudged)  # a view
     diagonal += 4e-15 * diagonal + 1e-300
-    return nudged
+    try:
+        return np.linalg.solve(nudged, right_side)
+    except np.linalg.LinAlgError:
+        return hessian @ right_side * np.nan
