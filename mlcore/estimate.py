@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore import dependence, lasso, linear, newton, separation
+from mlcore import dependence, lasso, least_squares, linear, newton, separation
 from mlcore.design import Design, standardise
 from mlcore.errors import InputError, stalled
 from mlcore.model import Model
@@ -32,7 +32,7 @@ class Peak(NamedTuple):
     problem: Problem
     run: Run
     inverse_information: Any = None  # under a normal prior, with its precision added
-    loss: float | None = None  # if it was found on the way
+    rss: float | None = None  # of least squares, if it was found on the way
 
 
 @np.errstate(all="ignore")
@@ -94,8 +94,9 @@ def find_peak(
         )
     if isinstance(prior, Jeffreys):
         return _best_of_two_modes(problem, X)
-    if model.quadratic and prior is None and (peak := _in_one_step(problem, X)):
-        return peak
+    is_plain = model.quadratic and prior is None and is_well_stored(problem.design, X)
+    if is_plain and (found := least_squares.solve(problem)):
+        return Peak(problem, *found)
     if start is None:
         start = _null_start(problem)
     if isinstance(prior, Laplace):
@@ -110,27 +111,6 @@ def _null_start(problem: Problem) -> np.ndarray:
         theta[..., 0] = problem.model.best_constant(problem.y, problem.weights)
         separation.require_finite_intercept(problem, theta.flat[0])
     return theta.ravel()
-
-
-def _in_one_step(problem: Problem, X: Features) -> Peak | None:
-    """Least squares by Newton's first step, unless rounding calls for a second.
-
-    Rounding is magnified by columns that are nearly dependent, and counts for more when
-    little of y is left unexplained. Within these limits, about twelve digits are right.
-    """
-    y, hessian = problem.y, problem.gram
-    if (W := linear.whitener(hessian)) is None:
-        return None
-    weighted = y if problem.weights is None else y * problem.weights
-    moments = problem.design.columns @ weighted
-    inverse = W.T @ W
-    theta, diagonal = inverse @ moments, hessian.diagonal()
-    rss = weighted @ y - moments @ theta  # by Pythagoras
-    rounding = (rss + (theta * theta) @ diagonal) * (inverse.diagonal() @ diagonal)
-    if rounding < 1e4 * rss and is_well_stored(problem.design, X):
-        route = [(np.zeros(len(theta)), 0.0), (theta, 1.0)]
-        return Peak(problem, Run(theta, hessian, True, route), inverse, rss / 2)
-    return None
 
 
 def _quick_run(
@@ -209,7 +189,7 @@ def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
     problem, run, *_ = _climb(problem, X, np.zeros(problem.size))
     gradient, information = problem.loss_derivatives(run.theta)
     peak = Peak(problem, run, linear.invert(information)[0])
-    if np.abs(peak.inverse_information @ gradient).sum() < 0.1:
+    if np.abs(peak.inverse_information @ gradient @ problem.design.columns).max() < 0.2:
         return peak  # the MLE lies in this very dip: no score there differs by much
 
     far = newton.minimise(problem.under(None), run.theta, FAR_STEPS, ROUGH)

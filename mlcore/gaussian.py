@@ -231,9 +231,9 @@ def _residual_sum(peak: estimate.Peak, data: Data) -> float:
     design, unit = problem.design, problem.model.unit
     if problem.prior is None and len(data.y) == len(theta):
         return 0.0
-    if peak.loss is not None:
-        return 2 * float(peak.loss) * unit**2
-    rss = 2 * float(problem.loss(theta))
+    rss = float(peak.rss or 2 * problem.loss(theta))
+    if rss > 1e-6 * problem.n:  # a thousandth of the range of y is never called exact
+        return rss * unit**2
     slopes = np.abs(design.centred_coefficients(theta))
     largest = slopes @ (np.abs(design.centre) + design.scale)
     largest += 1 + abs(problem.model.origin) / unit
