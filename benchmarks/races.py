@@ -23,11 +23,13 @@ def simulate(model: str, n: int, d: int, twist: str = "") -> tuple[Any, Any]:
     rng = np.random.default_rng([n, d])
     lags = np.abs(np.subtract.outer(np.arange(d), np.arange(d)))
     X = rng.normal(size=(n, d)) @ np.linalg.cholesky(0.7**lags).T
+    if twist == "Cauchy features":
+        X /= rng.normal(size=(n, d))
     scores = X @ rng.normal(size=(d, 3)) / np.sqrt(d)
     z = scores[:, 0] + (-6 if twist == "rare events" else 0.2)
     y = {
         "logistic": 1.0 * (rng.logistic(size=n) < z),
-        "poisson": 1.0 * rng.poisson(np.exp(z / 2)),
+        "poisson": 1.0 * rng.poisson(np.exp(np.minimum(z / 2, 20))),
         "gaussian": z + rng.normal(size=n) * (1e-3 if twist == "little noise" else 1),
         "softmax": np.argmax(scores + rng.gumbel(size=(n, 3)), axis=1),
     }[model]
