@@ -31,6 +31,9 @@ class Design:
     intercept: bool
     basis: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        self.extent = np.abs(self.centre) + self.scale  # no entry of X is larger
+
     def centred_coefficients(self, theta: np.ndarray) -> np.ndarray:
         """The slopes in the caller's units, after the score at the centre."""
         return (theta if self.basis is None else theta @ self.basis.T) / self.scale

@@ -69,8 +69,7 @@ def certify(run: Run, n: Any) -> tuple[np.ndarray, Any]:
 
 def is_well_stored(design: Design, X: Features) -> bool:
     """Whether every column varies by far more than its rounding error."""
-    offsets = np.abs(design.centre / design.scale)[design.intercept :]
-    return bool(X.precision @ (1.0 + offsets) < 1e-4)
+    return bool(X.precision @ (design.extent / design.scale)[design.intercept :] < 1e-4)
 
 
 def find_peak(
@@ -190,7 +189,7 @@ def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
     gradient, information = problem.loss_derivatives(run.theta)
     peak = Peak(problem, run, linear.invert(information)[0])
     if np.abs(peak.inverse_information @ gradient @ problem.design.columns).max() < 0.2:
-        return peak  # the MLE lies in this very dip: no score there differs by much
+        return peak  # a step towards the MLE barely moves a score: the starts agree
 
     far = newton.minimise(problem.under(None), run.theta, FAR_STEPS, ROUGH)
     other = problem.minimise(far.theta, CAREFUL_STEPS, ROUGH).theta

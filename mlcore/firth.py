@@ -19,7 +19,11 @@ def penalty(information: np.ndarray, design: Design) -> float:
 def derivatives(
     model: Model, design: Design, signs: np.ndarray, weights: Any, theta: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradient and Hessian of −ℓ − ½ ln det I, for I = Σ v x̃ x̃ᵀ, v = p(1 − p)."""
+    """The gradient and Hessian of −ℓ − ½ ln det I, for I = Σ v x̃ x̃ᵀ.
+
+    A row's v is its weight times its variance p(1 − p). On large data the Hessian is
+    only approximate, which lengthens the route but does not move its end.
+    """
     columns = design.columns
     slope, variance = model.derivatives(signs, theta @ columns)
     skew = 0.5 * signs - slope  # ½ − p, the derivative of ½ ln v
@@ -39,6 +43,7 @@ def derivatives(
         used = np.flatnonzero((spread > 0.8) & (leverage > 1e-3 / len(v)))
         columns, variance, leverage = columns[:, used], variance[used], leverage[used]
         v, skew = v[used], skew[used]
+    # One sum comes from the second derivative of I, and one from products of its first.
     singles = (columns * (leverage * (3.0 * variance - 0.5))) @ columns.T
     pairs = _over_pairs(columns * (v * skew), W @ columns)
     return gradient, information + singles + 2.0 * pairs

@@ -232,11 +232,8 @@ def _residual_sum(peak: estimate.Peak, data: Data) -> float:
     if problem.prior is None and len(data.y) == len(theta):
         return 0.0
     rss = float(peak.rss or 2 * problem.loss(theta))
-    if rss > 1e-6 * problem.n:  # a thousandth of the range of y is never called exact
-        return rss * unit**2
     slopes = np.abs(design.centred_coefficients(theta))
-    largest = slopes @ (np.abs(design.centre) + design.scale)
-    largest += 1 + abs(problem.model.origin) / unit
+    largest = float(slopes @ design.extent) + 1 + abs(problem.model.origin) / unit
     if rss > problem.n * (4 * EPSILON * largest) ** 2:
         return rss * unit**2
 

@@ -24,21 +24,21 @@ def step(
     Once the signs of the coefficients are fixed the penalty is linear, and the step is
     an ordinary one. So we guess the signs, and mend the guess one sign at a time.
     """
-    target, slope = theta.copy(), gradient
+    target = theta.copy()
     signs = np.sign(theta)
     signs[0] = signs[0] if rates[0] else 1  # an intercept is always free
     for _ in range(100 + 10 * len(theta)):
         free = signs.nonzero()[0]
-        rows, pull = hessian.take(free, axis=0), (rates * signs)[free]
-        move = linear.solve(rows.take(free, axis=1), -pull - slope[free])
+        rows, prior_pull = hessian.take(free, axis=0), (rates * signs)[free]
+        move = linear.solve(rows.take(free, axis=1), -prior_pull - gradient[free])
 
         # A coefficient that would change sign stops at zero, and is held there.
         before = target[free]
-        crosses = pull * (before + move) < 0
+        crosses = prior_pull * (before + move) < 0
         if blocked := np.count_nonzero(crosses):
             shares = np.where(crosses, -before / move, np.inf)
             move *= shares.min()
-        target[free], slope = before + move, slope + move @ rows
+        target[free], gradient = before + move, gradient + move @ rows
         if blocked:
             first = free[shares.argmin()]
             target[first] = signs[first] = 0
@@ -47,12 +47,12 @@ def step(
             break
 
         # A zero is set free if the data pull on it harder than the prior does.
-        excess = np.abs(slope) - (rates * (1 + SLACK) + 1e-15 * hessian.diagonal())
+        excess = np.abs(gradient) - (rates * (1 + SLACK) + 1e-15 * hessian.diagonal())
         excess[free] = 0
         keenest = excess.argmax()
         if not excess[keenest] > 0:
             break
-        signs[keenest] = -np.sign(slope[keenest])
+        signs[keenest] = -np.sign(gradient[keenest])
     return target - theta
 
 

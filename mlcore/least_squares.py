@@ -21,16 +21,18 @@ def solve(problem: Problem) -> tuple[Run, np.ndarray, float] | None:
     if (W := linear.whitener(hessian)) is None:
         return None
     inverse, diagonal = W.T @ W, hessian.diagonal()
-    inflation = inverse.diagonal() @ diagonal
+    inflation = inverse.diagonal() @ diagonal  # the variance inflation factors, summed
     theta, residuals = np.zeros(len(columns)), problem.y
     route = [(theta, 0.0)]
     for _ in range(2):
         weighted = residuals if weights is None else residuals * weights
-        pull = columns @ weighted
-        step = inverse @ pull
-        theta, rss = theta + step, weighted @ residuals - pull @ step  # by Pythagoras
+        moments = columns @ weighted
+        step = inverse @ moments
+        theta = theta + step
+        rss = weighted @ residuals - moments @ step  # by Pythagoras
         route.append((theta, 1.0))
-        if inflation * (rss + (step * step) @ diagonal) < 1e4 * rss:  # 12 good digits
+        magnified = inflation * (rss + (step * step) @ diagonal)
+        if magnified < 1e4 * rss:  # rounding spoils at most four of sixteen digits
             return Run(theta, hessian, True, route), inverse, rss
         residuals = problem.y - theta @ columns
     return None

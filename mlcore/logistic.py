@@ -131,7 +131,8 @@ def fit(
     """The maximum likelihood estimate, or with a prior the MAP estimate. See lesson 3.
 
     Where there is none it raises SeparationError, and where there are many,
-    NotUniqueError. See lesson 6 for both, and lesson 8 for priors.
+    NotUniqueError. See lesson 6 for both, and lesson 8 for priors. Under Jeffreys'
+    prior there can be several modes, and the one returned may be only a local one.
 
     >>> fit([0, 1, 2, 3], [0, 1, 0, 1])
     Logistic regression by maximum likelihood, n = 4

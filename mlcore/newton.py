@@ -1,4 +1,4 @@
-"""Newton's method with step halving: the solver behind every fit. See lesson 5.
+"""Newton's method with step halving: the one solver. See lesson 5.
 
 It minimises, so its objective is minus a log-likelihood, plus any penalty. Given a
 stack of starting points, it solves a stack of problems side by side.
@@ -14,6 +14,7 @@ from mlcore import linear
 # A last step this small leaves an error near its square in the estimate. The Hessian is
 # from before that step, so standard errors are right to about the step's own size.
 TOLERANCE = 3e-8
+NEGLIGIBLE = 1e-12  # a step is not halved beyond this size
 
 # Given theta, and the gradient and Hessian there, the step to take.
 Direction = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -30,7 +31,7 @@ class Objective(Protocol):
 
 
 class Run(NamedTuple):
-    """The end of a search. The Hessian is from just before the last step."""
+    """The end of a search. If it converged, the Hessian precedes its last step."""
 
     theta: np.ndarray
     hessian: Any
@@ -64,21 +65,23 @@ def minimise(
         if not _any(size > tolerance):  # converged, or NaN and past saving
             return Run(trial, hessian, size <= tolerance, [*route, (trial, length)])
 
-        ahead = objective.derivatives(trial)
-        if _may_be_uphill(step, hessian, gradient, ahead[0]):
-            length = _halve(objective, theta, step, size)
+        # Values are costly, so compare them only if the gradients leave some doubt.
+        new_gradient, new_hessian = objective.derivatives(trial)
+        if _may_be_uphill(step, hessian, gradient, new_gradient):
+            length = _downhill_length(objective, theta, step, size)
+            if not _any(length * size > NEGLIGIBLE):
+                break  # there is no way down from here
             if _any(length < 1):
                 trial = theta + length[..., None] * step
-                ahead = objective.derivatives(trial)
-        theta, (gradient, hessian) = trial, ahead
+                new_gradient, new_hessian = objective.derivatives(trial)
+        theta, gradient, hessian = trial, new_gradient, new_hessian
         route.append((theta, length))
     return Run(theta, hessian, size <= tolerance, route)
 
 
 def relative_size(step: np.ndarray, theta: np.ndarray) -> Any:
     """The length of a step, counting each entry as a share of 1 + abs(theta)."""
-    shares = step / (1.0 + np.abs(theta))
-    return np.vecdot(shares, shares) ** 0.5
+    return np.hypot.reduce(step / (1.0 + np.abs(theta)), axis=-1, initial=0.0)
 
 
 def _may_be_uphill(
@@ -86,25 +89,30 @@ def _may_be_uphill(
 ) -> bool:
     """Whether the gradients before and after a step leave any doubt that it went down.
 
-    A curvature changes by at most a factor e when a score moves by 1. So a short step
-    is safe, and so is one along which the slope rose by little more than foreseen: any
-    margin below 1 / (1 + reach) will do. For Firth's objective this is a rule of thumb.
+    A row's curvature changes by at most a factor e when its score moves by 1. So a very
+    short step does no harm. Nor does one along which the slope rose by little more than
+    the Hessian foresaw, since it cannot have risen all at once. For Firth's objective,
+    and along a profile, this is only a rule of thumb.
     """
-    reach = np.vecdot(step, np.sign(step))  # no score moves further, as abs(x̃) ≤ 1
+    reach = np.vecdot(step, np.sign(step))  # Σ abs(step): no score moves further
     if not _any(is_long := reach > 0.02):
         return False
     foreseen = np.vecdot(step, np.vecdot(hessian, step[..., None, :]))
-    rise = np.vecdot(after - before, step)
-    return _any(is_long & ~(rise < foreseen * (1 + 0.9 / (1 + reach))))
+    rise, margin = np.vecdot(after - before, step), 0.9 / (1 + reach)
+    return _any(is_long & ~(rise < foreseen * (1 + margin)))
 
 
-def _halve(objective: Objective, theta: np.ndarray, step: np.ndarray, size: Any) -> Any:
-    """Halve the step until it goes downhill, or is too short for that to be seen."""
+def _downhill_length(
+    objective: Objective, theta: np.ndarray, step: np.ndarray, size: Any
+) -> Any:
+    """The share of the step to take: halve it until the objective does not rise."""
     before = objective.value(theta)
-    length = np.minimum(1.0, 1000 / size)
+    length = np.minimum(1.0, 1000 / size)  # a wild step would need hundreds of halvings
     while True:
         after = objective.value(theta + length[..., None] * step)
-        uphill = ~(after <= before + 1e-12 * abs(before)) & (length * size > 1e-6)
+        # Rounding can hide the gain of a short step, so that is given more leeway.
+        leeway = np.where(length * size > 1e-6, 1e-12, 1e-7) * (1 + abs(before))
+        uphill = ~(after <= before + leeway) & (length * size > NEGLIGIBLE)
         if not _any(uphill):
             return length
         length = np.where(uphill, length / 2, length)

@@ -36,14 +36,14 @@ def follow(
 
 
 def _warm_start(earlier: list[Run]) -> tuple[Any, Any]:
-    """A guess at a path's next theta and Hessian: the parabola through three runs."""
+    """Guess the next theta and Hessian, by a parabola through evenly spaced runs."""
     if not earlier:
         return None, None
     theta, hessian, *_ = earlier[-1]
     if len(earlier) == 3:
         trend = earlier[0].theta - 3.0 * earlier[1].theta + 2.0 * theta
         if trend @ trend < 1:
-            theta = theta + trend * theta.astype(bool)  # zeros tend to stay zero
+            theta = theta + trend * (theta != 0)  # zeros tend to stay zero
     return theta, hessian
 
 

@@ -175,7 +175,8 @@ class Problem:
     def thinned(self, stride: int) -> "Problem":
         """A cheap likeness of the problem: a row from each stride, weighted up.
 
-        Rare outcomes carry most of the information, so all of them are kept.
+        Outcomes that are rarer than one a stride carry most of the information, so all
+        of those are kept.
         """
         rare = self.y != middle(self.y)
         rare &= np.count_nonzero(rare) * stride < len(rare)

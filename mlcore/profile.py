@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore import newton
+from mlcore import linear, newton
 from mlcore.errors import ConvergenceError
 from mlcore.estimate import FAR_STEPS, ROUGH, Peak
 
@@ -37,7 +37,7 @@ class Profile:
 
     def __init__(self, peak: Peak, row: np.ndarray) -> None:
         self.peak, self.row = peak, row
-        spread = peak.inverse_information @ row
+        spread = linear.invert(peak.run.hessian)[0] @ row
         self.width = float(np.sqrt(row @ spread))
         self.pivot = int(np.abs(row).argmax())
         self.others = np.delete(np.eye(len(row)), self.pivot, axis=1)
@@ -46,15 +46,19 @@ class Profile:
         self.shift, self.theta, self.trend = 0.0, peak.run.theta, spread / self.width**2
 
     @np.errstate(all="ignore")
-    def at(self, shift: float) -> tuple[float, float]:
-        """The least objective at this shift from the estimate, and its derivative."""
+    def at(self, shift: float, ceiling: float = np.inf) -> tuple[float, float]:
+        """The least objective at this shift from the estimate, and its derivative.
+
+        If it passes the ceiling on the way out, we stop there, at ``self.shift``.
+        """
         stride = shift - self.shift
         for _ in range(60):
             goal = (
                 self.shift + stride if abs(stride) < abs(shift - self.shift) else shift
             )
             found = self._solve(goal)
-            if found and goal == shift:
+            is_outwards = abs(goal) < abs(shift)
+            if found and (goal == shift or (is_outwards and found[0] > ceiling)):
                 return found
             # A start far from the answer can fail, so approach it in shorter strides.
             stride *= 2 if found else 0.25
@@ -102,7 +106,8 @@ class Profile:
         least = self.peak.problem.value(self.peak.run.theta)
         near, far, distance = 0.0, np.inf, z * self.width
         for _ in range(200):
-            value, slope = self.at(side * distance)
+            value, slope = self.at(side * distance, ceiling=least + z**2 / 2)
+            distance = abs(self.shift)
             root = np.sqrt(2 * max(value - least, 0))
             near, far = (distance, far) if root < z else (near, distance)
             better = distance + (z - root) * root / (side * slope)

@@ -80,7 +80,7 @@ def _first_step(problem: Problem, theta: np.ndarray) -> np.ndarray:
     """Each replicate's Newton step from one theta, where all can share a Hessian."""
     columns, weights = problem.design.columns, problem.weights
     p = problem.model.mean(theta @ columns)
-    slopes = 0.5 * problem.y + (p - 0.5)  # p − y, from the signs 1 − 2y
+    slopes = 0.5 * problem.y + (p - 0.5)  # p − y, since problem.y holds 1 − 2y
     counts = None
     if weights is not None:  # give each replicate the same total weight
         weights = weights / np.maximum(problem.n, 1e-300)[:, None]

@@ -26,7 +26,7 @@ def frozen(values: np.ndarray) -> np.ndarray:
 class Step(NamedTuple):
     """Where the solver stood, the objective there, and the step that led there.
 
-    ``length`` is the share of a full Newton step that was taken, and 0 at the start.
+    ``length`` is the share of the proposed step that was taken, and 0 at the start.
     """
 
     coef: np.ndarray

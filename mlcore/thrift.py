@@ -52,7 +52,7 @@ def _corrected(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> np.
     """An old Hessian, made to agree with how the gradient just changed (BFGS).
 
     All rows' curvatures tend to rise or fall together, so the directions that the step
-    did not try are moved halfway to agree too.
+    did not try are rescaled too, by the square root of the change along it.
     """
     foreseen = hessian @ step
     found, expected = change @ step, foreseen @ step

@@ -229,3 +229,18 @@ def test_a_path_refuses_one_class_after_a_prior_that_fitted_it(prior):
     priors = [Jeffreys(), prior]
     error = raised(SeparationError, logistic.path, [0, 1, 2, 3], [1] * 4, priors)
     assert "one class" in str(error)
+
+
+@pytest.mark.parametrize("model", ["logistic", "softmax"])
+def test_a_step_too_long_to_square_is_still_halved(model):
+    x, y, weights = [9, 1, 1, 4], [1, 1, 0, 0], [10, 1000, 1, 10**6]
+    result = getattr(mlcore, model).fit(x, y, weights=weights)
+    assert result.coef.ravel() == pytest.approx([8.869715, -4.850446])  # by mpmath
+
+
+def test_firth_never_steps_to_where_its_prior_is_zero():
+    x, y, weights = [4, 1, 0, 5], [0, 0, 1, 0], [1e5, 10, 1e5, 1]
+    result = logistic.fit(x, y, weights=weights, prior=Jeffreys())
+    # Only the rows at 0 and 1 are left with any information. Add a half to each count.
+    low, high = np.log(0.5 / 10.5), np.log(100_000.5 / 0.5)
+    assert result.coef == pytest.approx([high, low - high])

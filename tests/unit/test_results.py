@@ -249,3 +249,30 @@ def test_weights_that_sum_to_the_coefficients_leave_no_standard_errors():
 def test_a_replicate_with_no_weight_has_no_estimate():
     fits = logistic.fit_many([0, 1, 2, 3], [0, 1, 0, 1], weights=[[1] * 4, [0] * 4])
     assert fits.exists.tolist() == [True, False]
+
+
+def test_an_interval_is_found_without_crossing_a_flat_valley_beyond_it():
+    # At the Wald limit the outlier is so badly fitted that the intercept has no say.
+    x = np.array([24, 350, 742, 756, 38043, 4365, 48, 8446, 770, 2, 250, 76]) / 1000
+    y = [0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 0]
+    result = logistic.fit(x, y)
+    for slope in result.confint()[1]:
+        best = optimize.minimize_scalar(
+            lambda b, slope=slope: -logistic.log_likelihood([b, slope], x, y)
+        )
+        assert result.log_likelihood + best.fun == pytest.approx(DROP)
+
+
+def test_firth_has_intervals_when_the_prior_outweighs_the_data():
+    X, y, weights = [[2, 3], [9, 1], [5, 3]], [0, 0, 1], [0.003, 0.009, 0.004]
+    result = logistic.fit(X, y, weights=weights, prior=Jeffreys())
+
+    def objective(theta):
+        prior = np.linalg.slogdet(logistic.information(theta, X, weights=weights))[1]
+        return -logistic.log_likelihood(theta, X, y, weights=weights) - prior / 2
+
+    for b in result.confint()[0]:
+        best = optimize.minimize(
+            lambda w, b=b: objective([b, *w]), [-b / 14, -b / 4], method="Nelder-Mead"
+        )
+        assert best.fun - objective(result.coef) == pytest.approx(DROP, rel=1e-5)

@@ -119,3 +119,9 @@ def test_a_tall_fit_needs_little_more_memory_than_one_copy_of_x(module, prior):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * X.nbytes
+
+
+@pytest.mark.parametrize("offset", [0, 1e8, 1e14])
+def test_a_line_is_exact_however_coarsely_its_offset_rounds_it(offset):
+    x = np.arange(5.0)
+    assert gaussian.fit(x, offset + 0.1 * x).sigma == 0
