@@ -46,7 +46,7 @@ def softplus(z: ArrayLike) -> np.ndarray:
 
 def softplus_unchecked(z: np.ndarray) -> np.ndarray:
     """``softplus`` for the solver, whose trial scores may be NaN."""
-    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+    return np.maximum(z, 0.0) + np.log1p(np.exp(-np.abs(z)))
 
 
 def log_loss(y: ArrayLike, p: ArrayLike) -> np.ndarray:

@@ -27,22 +27,26 @@ class Problem:
     prior: Prior | None
 
     def __post_init__(self) -> None:
-        columns, y, w = self.design.columns, self.y, self.weights
-        k, n = columns.shape
-        self.n: Any = n if w is None else w.sum(axis=-1)  # the number of observations
+        k, rows = self.design.columns.shape
+        self.n: Any = rows if self.weights is None else self.weights.sum(axis=-1)
         self.sets = math.prod(self.model.shape)  # of coefficients: one, but for softmax
         self.size = self.sets * k  # the length of theta
-        # Blocks of rows that stay in the outer cache from the scores to the gradient.
-        self.parts = [
+
+    @cached_property
+    def parts(self) -> list[tuple[np.ndarray, np.ndarray, Any]]:
+        """The columns, outcomes and weights of each block of rows."""
+        columns, y, w = self.design.columns, self.y, self.weights
+        size = max(4096, 16 * CACHED // max(self.size, 16))  # to suit the outer cache
+        return [
             (columns[:, rows], y[..., rows], None if w is None else w[..., rows])
-            for rows in blocks(n, max(4096, 16 * CACHED // max(self.size, 16)))
+            for rows in blocks(columns.shape[1], size)
         ]
 
     def under(self, prior: Prior | None) -> "Problem":
-        """The same data under another prior."""
-        other = replace(self, prior=prior)
-        if "gram" in vars(self):  # already computed
-            other.gram = self.gram
+        """The same data under another prior, keeping what is known of the data."""
+        other = Problem(self.model, self.design, self.y, self.weights, prior)
+        for known in vars(self).keys() & {"parts", "gram"}:
+            setattr(other, known, getattr(self, known))
         return other
 
     def scores(self, theta: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -32,12 +32,14 @@ def fit_all(model: Model, X: Any, Y: Any, weights: Any, intercept: bool) -> Repl
     table = tables.features(X)
     design = standardise(table, intercept)
     k, n = design.columns.shape
-    dependence.require_independent(design, table)
+    well_stored = estimate.is_well_stored(design, table)
+    if not (well_stored and k <= min(n, 200) and design.is_clearly_independent):
+        dependence.require_independent(design, table)
     Y, weights = _stacks(X, Y, weights, n)
     coef, se = np.full((2, len(Y), k), np.nan)
     log_likelihood, exists = np.full(len(Y), np.nan), np.zeros(len(Y), bool)
 
-    if n * (k + 8) ** 2 < 3e6 and estimate.is_well_stored(design, table):
+    if n * (k + 8) ** 2 < 3e6 and well_stored:
         for rows, *found in _side_by_side(model, design, Y, weights):
             coef[rows], se[rows], log_likelihood[rows] = found
             exists[rows] = True

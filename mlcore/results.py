@@ -189,7 +189,9 @@ class Fit:
         """The derivative of the coefficients with respect to the solver's theta."""
         problem = self._peak.problem
         k = len(problem.design.columns)
-        one_set = problem.design.coefficients(problem.model.unit * np.eye(k)).T
+        units = np.zeros((k, k))
+        units.flat[:: k + 1] = problem.model.unit
+        one_set = problem.design.coefficients(units).T
         return (
             np.kron(np.eye(problem.sets), one_set) if problem.model.shape else one_set
         )
