@@ -61,8 +61,10 @@ def minimise(
     for _ in range(max_steps):
         step = direction(theta, gradient, hessian)
         size = relative_size(step, theta)
+        if not _any(size == size):  # NaN, from which there is no way back
+            break
         length, trial = 1.0, theta + step
-        if not _any(size > tolerance):  # converged, or NaN and past saving
+        if not _any(size > tolerance):
             return Run(trial, hessian, size <= tolerance, [*route, (trial, length)])
 
         # Values are costly, so compare them only if the gradients leave some doubt.
@@ -111,7 +113,7 @@ def _downhill_length(
     while True:
         after = objective.value(theta + length[..., None] * step)
         # Rounding can hide the gain of a short step, so that is given more leeway.
-        leeway = np.where(length * size > 1e-6, 1e-12, 1e-7) * (1 + abs(before))
+        leeway = np.where(length * size > 1e-6, 1e-12, 1e-7) * abs(before)
         uphill = ~(after <= before + leeway) & (length * size > NEGLIGIBLE)
         if not _any(uphill):
             return length

@@ -272,3 +272,10 @@ def test_rare_events_in_tall_data_reach_the_peak():
     assert np.abs(logistic.gradient(result.coef, X, y, weights=weights)).max() < 1e-9
     information = logistic.information(result.coef, X, weights=weights)
     assert_allclose(result.cov, np.linalg.inv(information), rtol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+def test_steps_are_halved_whatever_the_scale_of_the_weights(unit):
+    weights = unit * np.array([2, 190, 5, 3])
+    result = logistic.fit([0, 0, 1, 1], [1, 0, 1, 0], weights=weights)
+    assert_allclose(result.coef.cumsum(), np.log([2 / 190, 5 / 3]))
