@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import unicodedata
+from itertools import pairwise
 
 import pytest
 from pypdf import PdfReader
@@ -25,6 +26,15 @@ def make(*arguments):
 def letters(text):
     """Text without what printing changes: spaces, ligatures, quotation marks, case."""
     return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKC", text).lower())
+
+
+def is_printed(phrase, pages):
+    """Whether a phrase is on one page, or starts on one and ends on the next."""
+    return any(
+        phrase[:cut] in page and phrase[cut:] in following
+        for page, following in pairwise([*pages, ""])
+        for cut in range(len(phrase) + 1)
+    )
 
 
 def flatten(outline):
@@ -81,14 +91,16 @@ def test_links_lead_within_the_book_or_to_the_web(book):
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
 def test_every_solution_is_printed_open(texts, lesson):
-    whole = letters("".join(texts))
+    pages = [letters(text) for text in texts]
     cells = notebooks.read(lesson).cells
     solutions = [cell.source for cell in cells if ":::{solution}" in cell.source]
     assert solutions
     for solution in solutions:
         prose = re.sub(r"\$\$.*?\$\$|\$.*?\$|(?m:^:.*?$)", "|", solution, flags=re.S)
         phrases = re.findall(r"(?:[A-Za-z]+ ){3,}", prose)
-        assert letters(max(phrases, key=len)) in whole, solution
+        phrase = letters(max(phrases, key=len))
+        assert is_printed(phrase, pages), solution
+        assert not is_printed(phrase[::-1], pages)
 
 
 def test_a_wide_formula_is_shrunk_and_a_hopeless_one_is_refused(browser):
