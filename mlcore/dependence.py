@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlcore import wide
 from mlcore.design import Design
 from mlcore.errors import NotUniqueError, listed
 from mlcore.inputs import EPSILON
@@ -38,17 +39,37 @@ class Dependence(NamedTuple):
 
 
 def find(design: Design, X: Features) -> Dependence:
-    """Gram-Schmidt on the columns: the intercept first, and then the largest left."""
-    columns = design.columns
-    precision = X.rounding(np.maximum(2 * X.precision, 32 * EPSILON))
-    noise = 32 * EPSILON * np.linalg.norm(columns, axis=1)
-    stored = precision * np.linalg.norm(X.values, axis=0)
-    noise[design.intercept :] += stored / design.scale[design.intercept :]
+    """The columns that are independent, and the recipes for the rest.
 
+    One huge row can drown all the others in its rounding error. Scaling a row changes
+    no recipe, so before we believe in a dependence we look again, with the rows level.
+    """
+    found = _gram_schmidt(design, X, np.ones(len(X.values)))
+    if len(found.kept) == len(design.columns):
+        return found
+    sizes = np.ones(len(X.values))
+    for column, typical in zip(design.columns, design.typical_sizes(), strict=True):
+        np.maximum(sizes, np.abs(column) / (100 * typical), out=sizes)
+    if sizes.max() == 1:
+        return found
+    level = _gram_schmidt(design, X, 1 / sizes)
+    return level if len(level.kept) >= len(found.kept) else found
+
+
+def _gram_schmidt(design: Design, X: Features, factors: np.ndarray) -> Dependence:
+    """Take the intercept, and then the largest column left, with rows scaled so."""
+    columns = design.columns
     # The R of a QR factorisation has the columns' lengths and angles, in few rows.
     left: Any = np.empty((0, len(columns)))
     for rows in blocks(columns.shape[1], 4096):
-        left = np.linalg.qr(np.vstack([left, columns[:, rows].T]), mode="r")
+        scaled = (columns[:, rows] * factors[rows]).T
+        left = np.linalg.qr(np.vstack([left, scaled]), mode="r")
+    sizes = np.linalg.norm(left, axis=0)
+
+    precision = X.rounding(np.maximum(2 * X.precision, 32 * EPSILON))
+    stored = precision * np.linalg.norm(X.values * factors[:, None], axis=0)
+    noise = 32 * EPSILON * sizes
+    noise[design.intercept :] += stored / design.scale[design.intercept :]
 
     kept: list[int] = []
     recipes = np.empty((0, len(columns)))
@@ -65,8 +86,7 @@ def find(design: Design, X: Features) -> Dependence:
         left -= np.outer(left[:, j], shares)
         recipes = np.vstack([recipes - np.outer(recipes[:, j], shares), shares])
         kept.append(j)
-    sizes = np.linalg.norm(columns[kept], axis=1)
-    recipes[np.abs(recipes) * sizes[:, None] <= allowed] = 0
+    recipes[np.abs(recipes) * sizes[kept, None] <= allowed] = 0
     recipes[:, kept] = np.eye(len(kept))
     return Dependence(kept, recipes)
 
@@ -114,11 +134,17 @@ def merge_for_ridge(design: Design, X: Features) -> Design:
     Of all the slopes that give the same scores, that prior prefers the shortest vector.
     So we can fit the kept columns alone, and share out their coefficients afterwards.
     """
-    kept, recipes = find(design, X)
-    if len(kept) == len(design.columns):
+    if design.basis is not None:
+        return design  # it has been merged already
+    k, n = design.columns.shape
+    if k > n and (narrow := wide.row_space(design)):
+        return narrow
+    # The prior makes the estimate unique, so even float32 data can count as exact.
+    kept, recipes = find(design, X._replace(precision=np.minimum(X.precision, EPSILON)))
+    if len(kept) == k:
         return design
     if not kept:  # every column is zero, and one of them will do to say so
-        kept, recipes = [0], np.eye(1, len(design.columns))
+        kept, recipes = [0], np.eye(1, k)
     first, scale = int(design.intercept), design.scale
     in_units = recipes[first:] * scale / scale[kept[first:], None]
     shortest = np.linalg.solve(in_units @ in_units.T, np.eye(len(in_units)))

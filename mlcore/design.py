@@ -45,9 +45,18 @@ class Design:
             coef.T[0] -= self.centre @ coef.T
         return coef
 
-    def slope_map(self) -> np.ndarray:
-        """The matrix that takes theta to the caller's slopes."""
-        return self.centred_coefficients(np.eye(len(self.columns))).T[self.intercept :]
+    @cached_property
+    def slope_gram(self) -> np.ndarray:
+        """The matrix S that makes θᵀSθ the sum of the caller's squared slopes."""
+        if self.basis is None:
+            is_slope = np.arange(len(self.scale)) >= self.intercept
+            return np.diag(is_slope / self.scale**2)
+        return linear.gram((self.basis.T / self.scale)[:, self.intercept :])
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        """Σ x̃ x̃ᵀ over the rows."""
+        return linear.gram(self.columns)
 
     @cached_property
     def log_volume(self) -> float:
@@ -64,12 +73,13 @@ class Design:
     def typical_sizes(self) -> np.ndarray:
         """A middling size for each column's entries, which no outlier can sway."""
         sizes = (np.abs(column[column != 0]) for column in self.columns)
-        return np.array([middle(size) if size.size else 1.0 for size in sizes])
+        # Of two middle values, this takes the smaller.
+        return np.array([-middle(-size) if size.size else 1.0 for size in sizes])
 
     @cached_property
     def is_clearly_independent(self) -> bool:
         """Whether no column comes near to being a combination of the others."""
-        return bool(linear.invert(linear.gram(self.columns))[1])
+        return bool(linear.invert(self.gram)[1])
 
     def only(self, used: np.ndarray) -> "Design":
         """The design with just these unmixed columns, which include any intercept."""
@@ -78,15 +88,18 @@ class Design:
         parts = self.columns[used], self.centre[used], self.scale[used]
         return Design(*parts, self.intercept)
 
-    def mixed(self, mixture: np.ndarray) -> tuple["Design", np.ndarray]:
-        """The design whose columns are these mixtures of ours, scaled into [−1, 1]."""
+    def mixed(self, mixture: np.ndarray) -> tuple["Design", np.ndarray, np.ndarray]:
+        """The design of these mixtures, each divided by its reach into [−1, 1].
+
+        With it come the mixtures as divided, and the reaches.
+        """
         columns = mixture.T @ self.columns
         reach = np.abs(columns).max(axis=1)
         reach[reach == 0] = 1
         columns /= reach[:, None]
         mixture = mixture / reach
         basis = mixture if self.basis is None else self.basis @ mixture
-        return replace(self, columns=columns, basis=basis), mixture
+        return replace(self, columns=columns, basis=basis), mixture, reach
 
 
 def design_columns(X: Features, intercept: bool) -> np.ndarray:
@@ -109,11 +122,10 @@ def standardise(X: Features, intercept: bool) -> Design:
         columns[0] = 1.0
         centre[1:] = middle(X.values)
     features, origins = columns[intercept:], centre[intercept:, None]
-    for rows in blocks(n, 32 + CACHED // (d + 1)):
-        features[:, rows] = X.values[rows].T
+    for rows in blocks(n, 4096):
+        np.subtract(X.values[rows].T, origins, out=features[:, rows])
     for some in blocks(d, 1 + CACHED // n):
         block = features[some]
-        block -= origins[some]
         if X.remainder is not None:
             block += X.remainder.T[some]
         scales = _scales(block, X, X.names[some])

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore import dependence, lasso, least_squares, linear, newton, separation
+from mlcore import careful, dependence, lasso, least_squares, linear, newton, separation
 from mlcore.design import Design, standardise
-from mlcore.errors import InputError, stalled
+from mlcore.errors import InputError
 from mlcore.model import Model
 from mlcore.newton import TOLERANCE, Run
 from mlcore.priors import Jeffreys, Laplace, Normal, Prior
@@ -23,7 +23,6 @@ MOST_COEFFICIENTS = 5000
 QUICK_STEPS = 25
 FAR_STEPS = 12  # under separation, each step adds about 1 to the least margin
 ROUGH = 0.03  # the tolerance for a run that only supplies a starting point
-CAREFUL_STEPS, CAREFUL_ROUNDS = 50, 6
 
 
 class Peak(NamedTuple):
@@ -41,16 +40,18 @@ def maximise(model: Model, data: Data, intercept: bool, prior: Prior | None) -> 
     problem = Problem(
         model, standardise(data.X, intercept), data.y, data.weights, prior
     )
-    return find_peak(problem, data.X)
+    return find_peak(prepared(problem, data.X), data.X)
 
 
 def coefficients(problem: Problem, theta: np.ndarray) -> np.ndarray:
-    """Theta as coefficients in the caller's units."""
+    """Theta, or each row of them, as coefficients in the caller's units."""
     model = problem.model
-    coef = problem.design.coefficients(theta.reshape(*model.shape, -1))
+    sets = theta.reshape(-1, len(problem.design.columns))
+    coef = problem.design.coefficients(sets)
+    coef = coef.reshape(*theta.shape[:-1], *model.shape, -1)
     if model.quadratic:
         coef *= model.unit
-        coef[0] += model.origin
+        coef.T[0] += model.origin
     return coef + 0.0  # so that the lasso's zeros carry no minus sign
 
 
@@ -72,10 +73,8 @@ def is_well_stored(design: Design, X: Features) -> bool:
     return bool(X.precision @ (design.extent / design.scale)[design.intercept :] < 1e-4)
 
 
-def find_peak(
-    problem: Problem, X: Features, start: Any = None, hessian: Any = None
-) -> Peak:
-    """A problem's peak, given any guesses at theta and at the lasso's Hessian."""
+def prepared(problem: Problem, X: Features) -> Problem:
+    """The problem, checked, and with no more columns than rows unless it is a lasso."""
     model, prior = problem.model, problem.prior
     if prior is not None and not isinstance(prior, model.priors):
         kinds = " or ".join(f"priors.{kind.__name__}" for kind in model.priors)
@@ -91,6 +90,16 @@ def find_peak(
             f"This model has {problem.size} coefficients, and mlcore stops at "
             f"{MOST_COEFFICIENTS}. Use fewer columns or classes."
         )
+    if k > rows and isinstance(prior, Normal):
+        return replace(problem, design=dependence.merge_for_ridge(problem.design, X))
+    return problem
+
+
+def find_peak(
+    problem: Problem, X: Features, start: Any = None, hessian: Any = None
+) -> Peak:
+    """A prepared problem's peak, given any guesses at theta and at the Hessian."""
+    model, prior = problem.model, problem.prior
     if isinstance(prior, Jeffreys):
         return _best_of_two_modes(problem, X)
     is_plain = model.quadratic and prior is None and is_well_stored(problem.design, X)
@@ -119,68 +128,27 @@ def _quick_run(
     stride = min(11, len(problem.y) // max(2000, 100 * problem.size))
     if stride >= 4 and not problem.model.quadratic:
         rough = _quick_run(problem.thinned(stride), theta, 12, ROUGH)
-        if certify(rough, problem.n)[1]:
+        if rough.converged and linear.invert(rough.hessian)[1]:
             return problem.minimise(rough.theta, steps, tolerance, rough.hessian)
     return problem.minimise(theta, steps, tolerance)
 
 
 def _climb(problem: Problem, X: Features, theta: np.ndarray) -> Peak:
     """The peak of a smooth objective."""
-    k, rows = problem.design.columns.shape
-    if k <= rows:
-        run = _quick_run(problem, theta, QUICK_STEPS)
-        if run.converged and is_well_stored(problem.design, X):
-            inverse, certain = certify(run, problem.n)
-            if certain:
-                return Peak(problem, run, inverse)
+    run = _quick_run(problem, theta, QUICK_STEPS)
+    may_run_away = problem.prior is None and not problem.model.quadratic
+    if run.converged and is_well_stored(problem.design, X):
+        inverse, certain = certify(run, problem.n)
+        if certain or (may_run_away and separation.is_ruled_out(problem, X, run)):
+            return Peak(problem, run, inverse)
 
     if isinstance(problem.prior, Normal):
         problem = replace(problem, design=dependence.merge_for_ridge(problem.design, X))
-        return _climb_carefully(problem, _null_start(problem))
+        return Peak(*careful.climb(problem, _null_start(problem)))
     dependence.require_independent(problem.design, X)
-    if problem.prior is None and not problem.model.quadratic:
+    if may_run_away:
         separation.require_overlap(problem, X, run.theta)
-    return _climb_carefully(problem, theta)
-
-
-def _climb_carefully(problem: Problem, theta: np.ndarray) -> Peak:
-    """Climb to a peak that is known to exist, straightening coordinates as needed."""
-    route = [(theta, 0.0)]
-    for rounds_left in reversed(range(CAREFUL_ROUNDS)):
-        for _ in range(3):
-            hessian = problem.loss_derivatives(theta)[1]
-            if isinstance(problem.prior, Normal):
-                hessian = hessian + problem.precision
-            if not np.isfinite(hessian).all():
-                raise stalled()
-            if linear.invert(hessian)[1]:
-                break
-            problem, back = _straighten(problem, hessian)
-            theta = back @ theta
-            route = [(back @ visited, length) for visited, length in route]
-        run = problem.minimise(theta, CAREFUL_STEPS)
-        theta, route = run.theta, route + run.route[1:]
-        if run.converged:
-            inverse, clear = linear.invert(run.hessian)
-            if clear or not rounds_left:
-                return Peak(problem, run._replace(route=route), inverse)
-    raise stalled()
-
-
-def _straighten(problem: Problem, hessian: np.ndarray) -> tuple[Problem, np.ndarray]:
-    """Mix the columns so that this Hessian becomes diagonal. Also map theta across.
-
-    This is a QR factorisation of the design, with each row weighted by its curvature.
-    The intercept comes last, so that no feature's centre is moved by an outlier.
-    """
-    k, sets = len(problem.design.columns), problem.sets
-    hessian = np.einsum("cicj->ij", hessian.reshape(sets, k, sets, k))
-    nudged = hessian + np.diag(1e-13 * k * hessian.diagonal() + 1e-300)
-    root = np.linalg.cholesky(np.flip(nudged))  # flipped, to put the intercept last
-    triangle = np.linalg.inv((root / root.diagonal()).T)
-    design, mixture = problem.design.mixed(np.flip(triangle))
-    back = np.flip(np.linalg.inv(np.flip(mixture)))
-    return replace(problem, design=design), np.kron(np.eye(sets), back)
+    return Peak(*careful.climb(problem, theta))
 
 
 def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
@@ -192,13 +160,13 @@ def _best_of_two_modes(problem: Problem, X: Features) -> Peak:
         return peak  # a step towards the MLE barely moves a score: the starts agree
 
     far = newton.minimise(problem.under(None), run.theta, FAR_STEPS, ROUGH)
-    other = problem.minimise(far.theta, CAREFUL_STEPS, ROUGH).theta
+    other = problem.minimise(far.theta, careful.STEPS, ROUGH).theta
     if np.abs(other - run.theta).max() < ROUGH:
         return peak
     least = problem.value(run.theta)
     if not problem.value(other) < least + 1:
         return peak
-    problem, run, *_ = _climb_carefully(problem, other)
+    problem, run, _ = careful.climb(problem, other)
     if not problem.value(run.theta) < least - 1e-9:
         return peak
     return Peak(problem, run, linear.invert(problem.loss_derivatives(run.theta)[1])[0])

@@ -60,6 +60,8 @@ def fit(problem: Problem, X: Features, theta: np.ndarray, hessian: Any = None) -
     """The peak under a Laplace prior, starting from theta, if that peak is unique."""
     if problem.size <= 200 and problem.design.is_clearly_independent:
         # The objective is strictly convex, so it has only one minimum.
+        if problem.model.quadratic and problem.weights is None:
+            return _minimise_in_one_step(problem, theta)
         if problem.is_costly:
             return _minimise_thriftily(problem, theta, hessian)
         return _minimise(problem, theta, tolerance=3e-6)
@@ -87,16 +89,28 @@ def _minimise(
     return run
 
 
-def _minimise_thriftily(problem: Problem, theta: np.ndarray, hessian: Any) -> Run:
-    """With no standard errors to find, old Hessians can serve to the very end.
+def _minimise_in_one_step(problem: Problem, theta: np.ndarray) -> Run:
+    """For least squares Newton's quadratic is exact, and two sums are all it needs."""
+    gram, moments = problem.gram, problem.moments
+    end = theta + step(problem.rates, theta, gram @ theta - moments, gram)
+    run = Run(end, gram, True, [(theta, 0.0), (end, 1.0)])
+    return _confirmed(problem, run, gram @ end - moments)
 
-    One that is far too large makes steps tiny too soon. So we also ask that the data
-    pull on each slope as hard as the prior does, and on no zero harder.
-    """
+
+def _minimise_thriftily(problem: Problem, theta: np.ndarray, hessian: Any) -> Run:
+    """With no standard errors to find, old Hessians can serve to the very end."""
     thrifty = Thrifty(problem, hessian)
     run = _minimise(problem, theta, thrifty=thrifty)
+    return _confirmed(problem, run, thrifty.gradient)
+
+
+def _confirmed(problem: Problem, run: Run, gradient: np.ndarray) -> Run:
+    """The run, carried on if it stopped short, as when an old Hessian is far too large.
+
+    At the peak the data pull on each slope as hard as the prior, and on no zero harder.
+    """
     rates, signs = problem.rates, np.sign(run.theta)
-    imbalance = np.abs(thrifty.gradient + rates * signs) - rates * (signs == 0)
+    imbalance = np.abs(gradient + rates * signs) - rates * (signs == 0)
     if (imbalance <= 1e-4 * rates)[problem.design.intercept :].all():
         return run
     return run.then(_minimise(problem, run.theta))

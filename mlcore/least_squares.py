@@ -7,7 +7,7 @@ solver's loop. What is left of a Newton step is the normal equations.
 import numpy as np
 
 from mlcore import linear
-from mlcore.newton import Run
+from mlcore.newton import Run, relative_size
 from mlcore.problem import Problem
 
 
@@ -36,3 +36,31 @@ def solve(problem: Problem) -> tuple[Run, np.ndarray, float] | None:
             return Run(theta, hessian, True, route), inverse, rss
         residuals = problem.y - theta @ columns
     return None
+
+
+def ridge_path(problem: Problem, strengths: np.ndarray) -> np.ndarray | None:
+    """Theta under each multiple, from 1 up, of a normal prior's precision P.
+
+    One set of axes makes every Hessian diagonal, so that Newton's step is a division.
+    Later steps mend the first one's rounding. If they do not settle, return None.
+    """
+    P, hessian = problem.precision, problem.gram + problem.precision
+    W = linear.whitener(hessian)
+    if W is None or not linear.inflation(W, hessian).max() < 1e6:
+        return None
+    if strengths.max() > 1e12:  # it would magnify the rounding in the prior's shares
+        return None
+    shares, turn = np.linalg.eigh(W @ P @ W.T)  # of the curvature along each axis
+    axes, thetas = turn.T @ W, np.zeros((len(strengths), len(P)))
+    at_zero = -problem.moments
+    for some in linear.blocks(len(thetas), 64):
+        theta, strength, gradient = thetas[some], strengths[some, None], at_zero
+        for _ in range(4):
+            step = -(gradient @ axes.T / (1 + (strength - 1) * shares)) @ axes
+            theta += step
+            if gradient is not at_zero and relative_size(step, theta).max() < 1e-10:
+                break
+            gradient = problem.loss_derivatives(theta)[0] + strength * (theta @ P)
+        else:
+            return None
+    return thetas

@@ -61,6 +61,11 @@ def whitener(matrix: np.ndarray) -> np.ndarray | None:
         return None
 
 
+def inflation(W: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Each column's variance inflation factor, given the matrix's whitener."""
+    return np.vecdot(W.T, W.T) * matrix.diagonal()
+
+
 def invert(hessian: np.ndarray) -> tuple[np.ndarray, Any]:
     """H⁻¹, and whether H is far enough from singular for ten digits of it to be right.
 
@@ -73,8 +78,8 @@ def invert(hessian: np.ndarray) -> tuple[np.ndarray, Any]:
     scale = 1 / np.sqrt(diagonal + 1e-300)
     scales = scale[..., None] * scale[..., None, :]
     inverse = _solve_nudged(hessian * scales, np.eye(hessian.shape[-1])) * scales
-    inflation = inverse.diagonal(0, -2, -1) * diagonal
-    return inverse, ((inflation > 0) & (inflation < 1e6)).all(axis=-1)
+    factors = inverse.diagonal(0, -2, -1) * diagonal
+    return inverse, ((factors > 0) & (factors < 1e6)).all(axis=-1)
 
 
 def _is_small(matrix: np.ndarray) -> bool:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mlcore import estimate
+from mlcore import estimate, least_squares
 from mlcore.design import standardise
 from mlcore.errors import InputError
 from mlcore.model import Model
 from mlcore.newton import Run
-from mlcore.priors import Jeffreys, Laplace, Prior
+from mlcore.priors import Jeffreys, Laplace, Normal, Prior
 from mlcore.problem import Problem
 from mlcore.tables import Data
 
@@ -20,17 +20,28 @@ def follow(
     model: Model, data: Data, intercept: bool, priors: Iterable[Prior | None]
 ) -> np.ndarray:
     """A row of coefficients for each prior."""
-    design, rows = standardise(data.X, intercept), []
+    design, priors = standardise(data.X, intercept), prior_list(priors)
     problem = Problem(model, design, data.y, data.weights, None)
+    scales = np.array([prior.scale for prior in priors if isinstance(prior, Normal)])
+    if len(scales) == len(priors) > 0:  # all ridge, so one set of coordinates serves
+        problem = estimate.prepared(problem.under(Normal(scales.max())), data.X)
+        if model.quadratic and estimate.is_well_stored(design, data.X):
+            thetas = least_squares.ridge_path(problem, (scales.max() / scales) ** 2)
+            if thetas is not None:
+                return estimate.coefficients(problem, thetas)
+
+    rows: list[np.ndarray] = []
     earlier: list[Run] = []
-    for prior in prior_list(priors):
+    for prior in priors:
         problem = problem.under(prior)
-        solved, run, *_ = estimate.find_peak(problem, data.X, *_warm_start(earlier))
+        ready = estimate.prepared(problem, data.X)
+        guesses = _warm_start(earlier if ready is problem else [])
+        solved, run, *_ = estimate.find_peak(ready, data.X, *guesses)
         rows.append(estimate.coefficients(solved, run.theta))
         # A theta in other coordinates is no guide. Nor is Firth's, which exists even
         # when there is only one class. And only the lasso hands on its Hessian.
         run = run if isinstance(prior, Laplace) else run._replace(hessian=None)
-        is_guide = solved.design is design and not isinstance(prior, Jeffreys)
+        is_guide = solved.design is problem.design and not isinstance(prior, Jeffreys)
         earlier = [*earlier[-2:], run] if is_guide else []
     return np.reshape(rows, (len(rows), *model.shape, len(design.scale)))
 

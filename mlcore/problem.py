@@ -45,7 +45,7 @@ class Problem:
     def under(self, prior: Prior | None) -> "Problem":
         """The same data under another prior, keeping what is known of the data."""
         other = Problem(self.model, self.design, self.y, self.weights, prior)
-        for known in vars(self).keys() & {"parts", "gram"}:
+        for known in vars(self).keys() & {"parts", "gram", "moments"}:
             setattr(other, known, getattr(self, known))
         return other
 
@@ -81,7 +81,15 @@ class Problem:
     @cached_property
     def gram(self) -> np.ndarray:
         """Σ x̃ x̃ᵀ over the observations: the Hessian of least squares, at any theta."""
+        if self.weights is None:
+            return self.design.gram
         return gram(self.design.columns, self.weights)
+
+    @cached_property
+    def moments(self) -> np.ndarray:
+        """Σ y x̃ over the observations: minus the gradient of least squares at zero."""
+        weighted = self.y if self.weights is None else self.y * self.weights
+        return self.design.columns @ weighted
 
     def value(self, theta: np.ndarray) -> Any:
         """The loss plus the penalty."""
@@ -117,8 +125,8 @@ class Problem:
     def precision(self) -> np.ndarray:
         """The matrix P that makes a normal prior's penalty θᵀPθ / 2."""
         assert isinstance(self.prior, Normal)
-        slopes = self.design.slope_map() * self.model.unit / self.prior.scale
-        precision = self.model.dispersion * slopes.T @ slopes
+        noise = (self.model.sigma or 1.0) / self.prior.scale
+        precision = self.design.slope_gram * noise * noise
         for others in self.model.shape:
             # Measure each class's slopes from the mean of all, not from the baseline's.
             precision = np.kron(np.eye(others) - 1 / (others + 1), precision)

@@ -1,9 +1,13 @@
 """Decide whether a finite maximum likelihood estimate exists. See lesson 6."""
 
+from typing import Any
+
 import numpy as np
 
-from mlcore import cone, dependence
+from mlcore import cone, dependence, linear
 from mlcore.errors import SeparationError, listed
+from mlcore.inputs import EPSILON
+from mlcore.newton import Run
 from mlcore.priors import Jeffreys
 from mlcore.problem import Problem
 from mlcore.tables import Features
@@ -25,6 +29,25 @@ def require_finite_intercept(problem: Problem, intercept: float) -> None:
         "complete",
         direction,
     )
+
+
+def is_ruled_out(problem: Problem, X: Features, run: Run) -> bool:
+    """Whether a converged run's last step was tiny, even allowing for rounding.
+
+    Under separation, Newton's exact step always moves some score by 1 or more. Here the
+    gradient's error is bounded row by row, so that well-fitted outliers add nothing.
+    """
+    design, first = problem.design, int(problem.design.intercept)
+    inverse, clear = linear.invert(run.hessian)
+    precision = np.concatenate([np.zeros(first), X.precision]) + 100 * EPSILON
+    offsets = np.abs(design.centre / design.scale)[:, None]
+    error: Any = 0.0
+    for columns, y, weights in problem.parts:
+        slope, _ = problem.model.derivatives(y, problem.scores(run.theta, columns))
+        pull = np.abs(slope if weights is None else slope * weights)
+        error += pull @ (np.abs(columns) + offsets).T * precision
+    step = np.abs(run.theta - run.route[-2][0]) + EPSILON * np.abs(run.theta)
+    return bool(clear and (step + np.abs(inverse) @ error.ravel()).sum() < 0.003)
 
 
 def require_overlap(problem: Problem, X: Features, guess: np.ndarray) -> None:

@@ -125,3 +125,45 @@ def test_a_tall_fit_needs_little_more_memory_than_one_copy_of_x(module, prior):
 def test_a_line_is_exact_however_coarsely_its_offset_rounds_it(offset):
     x = np.arange(5.0)
     assert gaussian.fit(x, offset + 0.1 * x).sigma == 0
+
+
+@pytest.mark.parametrize("model", ["logistic", "poisson", "gaussian", "softmax"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_wide_ridge_equals_the_same_data_made_tall(model, intercept):
+    rng = np.random.default_rng(0)
+    X, y = sample(model, rng, n=15, d=40)
+    X, weights = 50 + X * rng.uniform(0.2, 5, 40), rng.integers(3, 6, 15)
+    options = {"prior": Normal(0.7), "intercept": intercept}
+    options |= {"sigma": 2} if model == "gaussian" else {}
+    fit = getattr(mlcore, model).fit
+    wide = fit(X, y, weights=weights, **options)
+    tall = fit(X.repeat(weights, axis=0), y.repeat(weights), **options)
+    assert_allclose(wide.coef, tall.coef, rtol=1e-7, atol=1e-10)
+    assert_allclose(wide.predict(X + 0.1), tall.predict(X + 0.1), rtol=1e-7)
+    assert_allclose(wide.log_likelihood, tall.log_likelihood, rtol=1e-9)
+    assert_allclose(wide.trace[-1].objective, tall.trace[-1].objective, rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(30, 4), (6, 10)])
+@pytest.mark.parametrize("decades", [1, 3, 8])
+@pytest.mark.parametrize("units", [0, 3])
+def test_a_ridge_path_keeps_its_digits_under_every_prior(shape, decades, units):
+    rng = np.random.default_rng(0)
+    X, y = sample("gaussian", rng, *shape)
+    X *= np.logspace(-units, units, shape[1])
+    scales = rng.permutation(np.logspace(-decades, decades, 70))  # over one block
+    rows = gaussian.path(X, y, map(Normal, scales), sigma=1)
+    for i in scales.argmin(), scales.argmax(), 0, 69:
+        exact, _ = precise_fit("gaussian", X, y, rows[i], ridge=scales[i] ** -2)
+        assert_allclose(rows[i], exact, rtol=1e-8)
+
+
+@pytest.mark.parametrize("gap", [1, 0.01])
+def test_the_gaussian_lasso_is_as_good_from_two_sums_as_from_the_rows(gap):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1)) + gap * rng.normal(size=(200, 8))
+    y = X @ rng.normal(size=8) + gap * rng.normal(size=200)
+    priors = [Laplace(scale) for scale in np.geomspace(1e-3, 1e9, 20)]
+    sums = gaussian.path(X, y, priors, sigma=1)
+    rows = gaussian.path(X, y, priors, sigma=1, weights=np.ones(200))
+    assert_allclose(sums, rows, rtol=1e-8)
