@@ -11,13 +11,14 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import mlcore
-from benchmarks import races, timing
+from benchmarks import races, shrinkage, timing
 from benchmarks.races import simulate
 from benchmarks.timing import Race, seconds
 from mlcore import logistic
@@ -52,6 +53,8 @@ FIRTH_FITS = [
     (600, 6, ""),
     (5000, 8, "rare events"),
 ]
+SHRUNK_SHAPES = [(462, 9), (5000, 100), (100, 500)]
+FIVEFOLD = ["Logistic lasso path, 462 × 9", "Logistic lasso path, 5,000 × 100"]
 FIRST_FITS = {
     "mlcore": "from mlcore import logistic; logistic.fit(X, y).se",
     "scikit-learn": "from sklearn.linear_model import LogisticRegression as Model; "
@@ -87,8 +90,14 @@ def contests() -> Iterator[tuple[str, int, Callable[[], Race]]]:
     for model, n, d, twist in PLAIN_FITS:
         yield title(model, n, d, twist), 2, partial(races.plain, model, n, d, twist)
     yield "2,000 refits, 200 × 2", 40, partial(races.refits, 2000, 200, 2)
-    for n, d in (462, 9), (5000, 100):
-        yield f"Lasso path, {n:,} × {d}", 5, partial(races.lasso_path, n, d)
+    for race, model, (n, d), (work, count) in product(
+        (shrinkage.lasso, shrinkage.ridge),
+        ("logistic", "gaussian"),
+        SHRUNK_SHAPES,
+        (("fit", 1), ("path", 50)),
+    ):
+        name = f"{model.title()} {race.__name__} {work}, {n:,} × {d}"
+        yield name, 5 if name in FIVEFOLD else 2, partial(race, model, n, d, count)
     for n, d, twist in FIRTH_FITS:
         yield title("Firth", n, d, twist), 2, partial(races.firth, n, d, twist)
     yield "New process, one fit", 2, new_process

@@ -119,33 +119,6 @@ def refits(replicates: int, n: int, d: int) -> Race:
     return Race(lambda: logistic.fit_many(X, Y).coef, peers, statsmodels(1e-12))
 
 
-def lasso_path(n: int, d: int) -> Race:
-    """Fifty Laplace priors, from the one that keeps no slope to 1,000 times wider."""
-    X, y = simulate("logistic", n, d)
-    scales = np.geomspace(1, 1000, 50) / np.abs(X.T @ (y - y.mean())).max() / 1.001
-
-    def glum(tol: float) -> np.ndarray:
-        fitted = GeneralizedLinearRegressor(
-            family="binomial",
-            l1_ratio=1,
-            alpha_search=True,
-            alpha=(1 / (n * scales)).tolist(),
-            gradient_tol=tol,
-        ).fit(X, y)
-        return np.column_stack([fitted.intercept_path_, fitted.coef_path_])
-
-    def scikit_learn(tol: float) -> np.ndarray:
-        one = linear_model.LogisticRegression(
-            l1_ratio=1, solver="saga", tol=tol, warm_start=True, max_iter=10_000
-        )
-        return np.array([coefficients(one.set_params(C=a), X, y) for a in scales])
-
-    def ours() -> np.ndarray:
-        return logistic.path(X, y, [priors.Laplace(a) for a in scales])
-
-    return Race(ours, {"glum": glum, "scikit-learn saga": scikit_learn}, glum(1e-11))
-
-
 def firth(n: int, d: int, twist: str = "") -> Race:
     """Firth's estimate, on simulated data or on the separated endometrial data."""
     X, y = simulate("logistic", n, d, twist)
