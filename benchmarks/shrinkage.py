@@ -44,20 +44,33 @@ def lasso(model: str, n: int, d: int, count: int) -> Race:
     widest = 1000 if count > 1 and n > d else 10
     scales = np.geomspace(widest, 1, count)[::-1]
     scales = scales / np.abs(X.T @ (y - y.mean())).max() / 1.001
+    alphas = 1 / (n * scales)
 
-    def coordinate_descent(tol: float) -> np.ndarray:
-        centre = X.mean(axis=0)
-        _, slopes, _ = linear_model.lasso_path(
-            X - centre, y - y.mean(), alphas=1 / (n * scales), tol=tol, max_iter=10**5
+    def on_centred(find_slopes: Any, tol: float) -> np.ndarray:
+        centre, mean = X.mean(axis=0), y.mean()
+        slopes = find_slopes(np.subtract(X, centre, order="F"), y - mean, tol)
+        return np.column_stack([mean - centre @ slopes, slopes.T])
+
+    def descent(X: np.ndarray, y: np.ndarray, tol: float) -> np.ndarray:
+        sums = {"precompute": X.T @ X, "Xy": y @ X} if n > d else {"precompute": False}
+        return linear_model.lasso_path(
+            X, y, alphas=alphas, tol=tol, max_iter=10**5, check_input=False, **sums
+        )[1]
+
+    def lars(X: np.ndarray, y: np.ndarray, _: float) -> np.ndarray:
+        knots, _, slopes = linear_model.lars_path(
+            X, y, Gram="auto", method="lasso", alpha_min=alphas[-1]
         )
-        return np.column_stack([y.mean() - centre @ slopes, slopes.T])
+        return np.array([np.interp(-alphas, -knots, each) for each in slopes])
 
     peers: dict[str, Peer] = {"glum": partial(glum, model, X, y, 1 / scales, 1)}
     if model == "gaussian":
-        peers["scikit-learn lasso_path"] = coordinate_descent
+        peers["scikit-learn lasso_path"] = partial(on_centred, descent)
+        peers["scikit-learn lars_path"] = partial(on_centred, lars)
+        exact = on_centred(descent, 1e-14)
     else:
         peers["scikit-learn saga"] = partial(warm, X, y, scales, 1, "saga")
-    exact = coordinate_descent(1e-14) if model == "gaussian" else peers["glum"](1e-11)
+        exact = peers["glum"](1e-11)
     return Race(partial(ours, model, X, y, priors.Laplace, scales), peers, exact)
 
 

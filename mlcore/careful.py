@@ -5,6 +5,7 @@ columns changes no score, so we mix them until it is diagonal, and run the solve
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,11 @@ from mlcore.problem import Problem
 STEPS, ROUNDS = 50, 6
 
 
-def climb(problem: Problem, theta: np.ndarray) -> tuple[Problem, Run, np.ndarray]:
-    """The problem in its final coordinates, the run there, and the inverse Hessian."""
+def climb(problem: Problem, theta: np.ndarray) -> tuple[Problem, Run, Any]:
+    """The problem in its final coordinates, the run there, and the inverse Hessian.
+
+    The inverse is None if rounding leaves it fewer than about six right digits.
+    """
     route, unmixed = [(theta, 0.0)], problem.design
     mixture = np.eye(len(unmixed.columns))
     for rounds_left in reversed(range(ROUNDS)):
@@ -42,7 +46,9 @@ def climb(problem: Problem, theta: np.ndarray) -> tuple[Problem, Run, np.ndarray
         elif run.converged:
             inverse, clear = linear.invert(run.hessian)
             if clear or not rounds_left:
-                return problem, run._replace(route=route + run.route[1:]), inverse
+                inflation = np.abs(inverse.diagonal()) * run.hessian.diagonal()
+                run = run._replace(route=route + run.route[1:])
+                return problem, run, inverse if inflation.max() < 1e10 else None
         theta, route = run.theta, route + run.route[1:]
     raise stalled()
 

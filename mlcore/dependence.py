@@ -49,10 +49,10 @@ def find(design: Design, X: Features) -> Dependence:
         return found
     sizes = np.ones(len(X.values))
     for column, typical in zip(design.columns, design.typical_sizes(), strict=True):
-        np.maximum(sizes, np.abs(column) / (100 * typical), out=sizes)
-    if sizes.max() == 1:
+        np.maximum(sizes, np.abs(column) / typical, out=sizes)
+    if sizes.max() < 1e6:
         return found
-    level = _gram_schmidt(design, X, 1 / sizes)
+    level = _gram_schmidt(design, X, np.minimum(1, 100 / sizes))
     return level if len(level.kept) >= len(found.kept) else found
 
 

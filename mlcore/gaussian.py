@@ -222,6 +222,8 @@ def _rescale(
     reach = inputs.positive(float(np.abs(y).max()) or 1.0, "The range of y")
     unit = power_of_two(reach)
     y /= unit
+    if sigma is not None:
+        inputs.positive(sigma / unit, "sigma divided by the range of y")
     return _Gaussian(origin, unit, sigma), Data(data.X, y, data.weights)
 
 

@@ -102,7 +102,7 @@ def sandwich_cov(fit: Fit, *, groups: ArrayLike | None = None) -> np.ndarray:
     0.0616 0.0659
     """
     _require_plain(fit, "The sandwich estimate")
-    problem, run, inverse, _ = fit._peak
+    problem, run, *_ = fit._peak
     columns, n = problem.design.columns, len(problem.y)
     slope, _ = problem.model.derivatives(problem.y, problem.scores(run.theta, columns))
     gradients = (slope[..., None, :] * columns).reshape(-1, n)
@@ -118,7 +118,7 @@ def sandwich_cov(fit: Fit, *, groups: ArrayLike | None = None) -> np.ndarray:
         if len(names) < 2:
             raise InputError("groups has only one group. The sandwich needs many.")
         gradients = np.array([np.bincount(codes[kept], g) for g in gradients * weights])
-    influence = fit._to_units @ inverse @ gradients
+    influence = fit._to_units @ fit._inverse_information @ gradients
     return influence @ influence.T
 
 

@@ -23,7 +23,7 @@ def follow(
     design, priors = standardise(data.X, intercept), prior_list(priors)
     problem = Problem(model, design, data.y, data.weights, None)
     scales = np.array([prior.scale for prior in priors if isinstance(prior, Normal)])
-    if len(scales) == len(priors) > 0:  # all ridge, so one set of coordinates serves
+    if len(scales) == len(priors) > 1:  # all ridge, so one set of coordinates serves
         problem = estimate.prepared(problem.under(Normal(scales.max())), data.X)
         if model.quadratic and estimate.is_well_stored(design, data.X):
             thetas = least_squares.ridge_path(problem, (scales.max() / scales) ** 2)

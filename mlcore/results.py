@@ -182,7 +182,17 @@ class Fit:
     def _theta_cov(self) -> np.ndarray:
         """The covariance matrix in the solver's coordinates."""
         self._require_unshrunk("Standard errors are")
-        return self._peak.inverse_information * self._dispersion
+        return self._inverse_information * self._dispersion
+
+    @property
+    def _inverse_information(self) -> np.ndarray:
+        if self._peak.inverse_information is None:
+            raise NotDefinedError(
+                "Standard errors cannot be found: the information matrix is too nearly "
+                "singular for float64. Look for huge outliers in X, and remove them or "
+                "take logarithms."
+            )
+        return self._peak.inverse_information
 
     @property
     def _to_units(self) -> np.ndarray:

@@ -63,8 +63,9 @@ def stand_in(X: Any, statistics: ArrayLike, weights: Any, intercept: bool) -> Da
 def _nearest(columns: np.ndarray, target: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """The vector within the bounds for which columns @ vector is nearest to target."""
     k, n = columns.shape
+    # Where columns are nearly dependent, a cheap miss would not seem worth mending.
     found = scipy.optimize.linprog(
-        np.r_[np.zeros(n), np.ones(2 * k)],
+        np.r_[np.zeros(n), np.full(2 * k, 1e4)],
         A_eq=np.hstack([columns, np.eye(k), -np.eye(k)]),
         b_eq=target,
         bounds=np.vstack([bounds, [[0, np.inf]] * 2 * k]),

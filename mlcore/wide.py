@@ -42,18 +42,23 @@ class RowSpace(Design):
 
 def row_space(design: Design) -> RowSpace | None:
     """The design along such axes, or None unless its rows are clearly independent."""
-    first, n = int(design.intercept), design.columns.shape[1]
-    rows = design.columns[first:].T * design.scale[first:]
+    first = int(design.intercept)
+    rows = np.multiply(design.columns[first:].T, design.scale[first:], order="C")
+    seen: dict[bytes, int] = {}  # a repeated row, as in a bootstrap, adds no axis
+    copy_of = [seen.setdefault(row.tobytes(), len(seen)) for row in rows]
+    if len(seen) < len(rows):
+        rows = rows[np.unique(copy_of, return_index=True)[1]]
     origin = rows[0] * first
     rows = rows[first:]
     rows -= origin
     products = rows @ rows.T
-    W = linear.whitener(products)
-    if n == first or W is None or not linear.inflation(W, products).max() < 1e5:
+    W = linear.whitener(products) if len(rows) else None
+    if W is None or not linear.inflation(W, products).max() < 1e5:
         return None
 
-    columns = np.zeros((n, n))
+    columns = np.zeros((len(seen), len(seen)))
     columns[:first], columns[first:, first:] = 1.0, W @ products
+    columns = columns.take(copy_of, axis=1)
     reach = np.abs(columns).max(axis=1)
     return RowSpace(
         columns / reach[:, None],

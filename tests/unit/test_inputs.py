@@ -211,3 +211,8 @@ def test_fitting_imports_no_peer_and_no_plotting():
     assert not {"pandas", "polars", "sklearn", "statsmodels", "matplotlib"} & set(
         loaded
     )
+
+
+def test_a_sigma_out_of_all_proportion_to_y_is_named():
+    with pytest.raises(InputError, match="sigma divided by the range of y"):
+        gaussian.fit([0, 1, 2], [0, 1e-60, 3e-60], sigma=1e100)

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mlcore
-from mlcore import gaussian, logistic, poisson, separation
+from mlcore import gaussian, inference, logistic, poisson, separation, softmax
 from mlcore.priors import Normal
 from tests.unit.oracles import precise_fit, sample
 
@@ -78,3 +78,28 @@ def test_heavy_tails_need_no_search_for_separation(monkeypatch):
     marks_only_events = y * X[:, 0] * (np.arange(150) % 3 == 0)
     with pytest.raises(mlcore.SeparationError, match="quasi-complete"):
         logistic.fit(np.column_stack([X, marks_only_events]), y)
+
+
+def test_a_heavy_tail_does_not_hide_a_column_that_differs_only_by_rounding():
+    for rng in map(np.random.default_rng, range(10)):
+        amounts = rng.lognormal(0, 3, 400)
+        X = np.column_stack([amounts, np.diff(amounts.cumsum(), prepend=0)])
+        with pytest.raises(mlcore.NotUniqueError):
+            gaussian.fit(X, rng.normal(size=400))
+
+
+def test_standard_errors_that_rounding_would_spoil_are_refused():
+    def fit(far):
+        rng = np.random.default_rng(0)
+        x = rng.normal(size=30)
+        y = (rng.logistic(size=30) < 2 * x) * rng.integers(1, 3, 30)
+        x[:2], y[:2] = (far, far / 3), (1, 2)
+        return softmax.fit(x, y)
+
+    assert_allclose(fit(1e4).se[:, 1], 0.9735, rtol=1e-3)  # its limit, from mpmath
+    spoilt = fit(1e8)
+    assert_allclose(spoilt.coef, fit(1e6).coef, atol=1e-4)
+    assert "too nearly singular" in repr(spoilt)
+    for ask in lambda: spoilt.se, lambda: inference.sandwich_cov(spoilt):
+        with pytest.raises(mlcore.NotDefinedError, match="outliers"):
+            ask()

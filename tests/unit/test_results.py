@@ -276,3 +276,10 @@ def test_firth_has_intervals_when_the_prior_outweighs_the_data():
             lambda w, b=b: objective([b, *w]), [-b / 14, -b / 4], method="Nelder-Mead"
         )
         assert best.fun - objective(result.coef) == pytest.approx(DROP, rel=1e-5)
+
+
+def test_the_statistics_of_a_cubic_in_the_year_are_accepted():
+    year = np.array([13, 1, 6, 19, 27, 12, 18, 5, 13, 14, 15, 7]) + 1990.0
+    X, y = year[:, None] ** [1, 2, 3], [1, 0, 0, 1, 1, 0, 0, 0, 0, 0, 1, 0]
+    found = logistic.fit_from_statistics(X, logistic.sufficient_statistics(X, y))
+    assert_allclose(found.predict(X), logistic.fit(X, y).predict(X), atol=1e-4)

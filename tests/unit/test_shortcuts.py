@@ -167,3 +167,12 @@ def test_the_gaussian_lasso_is_as_good_from_two_sums_as_from_the_rows(gap):
     sums = gaussian.path(X, y, priors, sigma=1)
     rows = gaussian.path(X, y, priors, sigma=1, weights=np.ones(200))
     assert_allclose(sums, rows, rtol=1e-8)
+
+
+@pytest.mark.parametrize("rows", [[0, 0, 1, 2, 1, 3, 0], [2, 2, 2], [1]])
+def test_wide_ridge_takes_repeated_rows_with_their_own_outcomes(rows):
+    X, y = sample("gaussian", np.random.default_rng(0), n=7, d=10)
+    X, y = X[rows], y[: len(rows)]
+    coef = gaussian.fit(X, y, prior=Normal(1e6), sigma=1).coef
+    exact, _ = precise_fit("gaussian", X, y, coef, ridge=1e-12)
+    assert_allclose(coef, exact, rtol=1e-9, atol=1e-12)
