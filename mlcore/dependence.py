@@ -38,11 +38,12 @@ class Dependence(NamedTuple):
         return directions
 
 
-def find(design: Design, X: Features) -> Dependence:
+def find(design: Design, X: Features, huge: float = 1e6) -> Dependence:
     """The columns that are independent, and the recipes for the rest.
 
     One huge row can drown all the others in its rounding error. Scaling a row changes
     no recipe, so before we believe in a dependence we look again, with the rows level.
+    A row counts as huge if it has an entry that many times the typical one.
     """
     found = _gram_schmidt(design, X, np.ones(len(X.values)))
     if len(found.kept) == len(design.columns):
@@ -50,7 +51,7 @@ def find(design: Design, X: Features) -> Dependence:
     sizes = np.ones(len(X.values))
     for column, typical in zip(design.columns, design.typical_sizes(), strict=True):
         np.maximum(sizes, np.abs(column) / typical, out=sizes)
-    if sizes.max() < 1e6:
+    if sizes.max() < huge:
         return found
     level = _gram_schmidt(design, X, np.minimum(1, 100 / sizes))
     return level if len(level.kept) >= len(found.kept) else found
@@ -139,8 +140,9 @@ def merge_for_ridge(design: Design, X: Features) -> Design:
     k, n = design.columns.shape
     if k > n and (narrow := wide.row_space(design)):
         return narrow
-    # The prior makes the estimate unique, so even float32 data can count as exact.
-    kept, recipes = find(design, X._replace(precision=np.minimum(X.precision, EPSILON)))
+    # The prior makes the estimate unique, so any doubt can go to independence.
+    exact = X._replace(precision=np.minimum(X.precision, EPSILON))
+    kept, recipes = find(design, exact, huge=100)
     if len(kept) == k:
         return design
     if not kept:  # every column is zero, and one of them will do to say so

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -103,3 +104,16 @@ def test_standard_errors_that_rounding_would_spoil_are_refused():
     for ask in lambda: spoilt.se, lambda: inference.sandwich_cov(spoilt):
         with pytest.raises(mlcore.NotDefinedError, match="outliers"):
             ask()
+
+
+def test_ridge_sees_past_a_large_row_when_no_intercept_takes_up_an_offset():
+    X, y = sample("gaussian", np.random.default_rng(0), n=6, d=6)
+    X += 1e10
+    X[0] *= 1e5
+    coef = gaussian.fit(X, y, prior=Normal(1), sigma=1, intercept=False).coef
+    with mpmath.workdps(80):
+        A = mpmath.matrix(X.tolist())
+        exact = mpmath.lu_solve(
+            A.T * A + mpmath.eye(6), A.T * mpmath.matrix(y.tolist())
+        )
+    assert_near(coef, np.array(list(exact), float), 1e-3)
