@@ -41,15 +41,18 @@ def climb(problem: Problem, theta: np.ndarray) -> tuple[Problem, Run, Any]:
             route = [(back @ visited, length) for visited, length in route]
 
         run = problem.minimise(theta, STEPS)
-        if run.converged and rounds_left and _is_held_back(problem, run):
+        is_done = run.converged
+        if is_done and rounds_left and _is_held_back(problem, run):
             run = run.then(problem.minimise(run.theta, STEPS, tolerance=0.0))
-        elif run.converged:
-            inverse, clear = linear.invert(run.hessian)
-            if clear or not rounds_left:
-                inflation = np.abs(inverse.diagonal()) * run.hessian.diagonal()
-                run = run._replace(route=route + run.route[1:])
-                return problem, run, inverse if inflation.max() < 1e10 else None
+            is_done = False
         theta, route = run.theta, route + run.route[1:]
+        if not is_done:
+            continue
+        inverse, clear = linear.invert(run.hessian)
+        if clear or not rounds_left:
+            inflation = np.abs(inverse.diagonal()) * run.hessian.diagonal()
+            inverse_or_none = inverse if inflation.max() < 1e10 else None
+            return problem, run._replace(route=route), inverse_or_none
     raise stalled()
 
 

@@ -44,23 +44,25 @@ def ridge_path(problem: Problem, strengths: np.ndarray) -> np.ndarray | None:
     One set of axes makes every Hessian diagonal, so that Newton's step is a division.
     Later steps mend the first one's rounding. If they do not settle, return None.
     """
+    if strengths.max() > 1e12:  # it would magnify the rounding in the prior's shares
+        return None
     P, hessian = problem.precision, problem.gram + problem.precision
     W = linear.whitener(hessian)
     if W is None or not linear.inflation(W, hessian).max() < 1e6:
         return None
-    if strengths.max() > 1e12:  # it would magnify the rounding in the prior's shares
-        return None
     shares, turn = np.linalg.eigh(W @ P @ W.T)  # of the curvature along each axis
-    axes, thetas = turn.T @ W, np.zeros((len(strengths), len(P)))
-    at_zero = -problem.moments
+    axes, thetas = turn.T @ W, np.empty((len(strengths), len(P)))
     for some in linear.blocks(len(thetas), 64):
-        theta, strength, gradient = thetas[some], strengths[some, None], at_zero
-        for _ in range(4):
-            step = -(gradient @ axes.T / (1 + (strength - 1) * shares)) @ axes
-            theta += step
-            if gradient is not at_zero and relative_size(step, theta).max() < 1e-10:
-                break
+        strength = strengths[some, None]
+        curvatures = 1 + (strength - 1) * shares
+        theta = (problem.moments @ axes.T / curvatures) @ axes  # the step from zero
+        for _ in range(3):
             gradient = problem.loss_derivatives(theta)[0] + strength * (theta @ P)
+            step = -(gradient @ axes.T / curvatures) @ axes
+            theta += step
+            if relative_size(step, theta).max() < 1e-10:
+                break
         else:
             return None
+        thetas[some] = theta
     return thetas

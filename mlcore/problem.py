@@ -125,8 +125,8 @@ class Problem:
     def precision(self) -> np.ndarray:
         """The matrix P that makes a normal prior's penalty θᵀPθ / 2."""
         assert isinstance(self.prior, Normal)
-        noise = (self.model.sigma or 1.0) / self.prior.scale
-        precision = self.design.slope_gram * noise * noise
+        ratio = (self.model.sigma or 1.0) / self.prior.scale  # squared, it may overflow
+        precision = self.design.slope_gram * ratio * ratio
         for others in self.model.shape:
             # Measure each class's slopes from the mean of all, not from the baseline's.
             precision = np.kron(np.eye(others) - 1 / (others + 1), precision)
