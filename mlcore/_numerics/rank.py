@@ -14,6 +14,8 @@ from mlcore._numerics import linalg
 from mlcore._numerics.scaling import Design
 from mlcore.errors import ConvergenceError, InputError, NotUniqueError, listed
 
+BLOCK = 4096  # the rows that are factorised at a time
+
 
 def require_independent(design: Design) -> None:
     """Raise NotUniqueError if the design's columns are dependent."""
@@ -54,10 +56,11 @@ def null_space(design: Design, coarsest: float = 1) -> tuple[np.ndarray, list[in
         return np.empty((0, k)), list(range(k))
     # The R of a QR factorisation has the columns' lengths and angles, in few rows.
     left: Any = np.empty((0, k))
-    for rows in linalg.blocks(len(X), 4096):
+    for rows in linalg.blocks(len(X), BLOCK):
         left = np.linalg.qr(np.vstack([left, X[rows]]), mode="r")
     sizes = np.linalg.norm(left, axis=0)
-    noise = 32 * EPSILON * sizes
+    # In a sum of equal terms, as dummies give, the rounding errors add up.
+    noise = np.clip(len(X), 32, BLOCK) * EPSILON * sizes
     if design.basis is None:
         raw_sizes = sizes + np.sqrt(len(X)) * np.abs(design.centre / design.scale)
         rounding = 2 * np.minimum(design.rounding, coarsest)

@@ -188,6 +188,15 @@ def test_dependent_columns_are_named(model):
         assert all(repr(name) in str(error) for name in columns)
 
 
+@pytest.mark.parametrize("model", ["logistic", "gaussian", "poisson", "softmax"])
+@pytest.mark.parametrize(("n", "levels"), [(20_000, 2), (20_000, 3), (200_000, 6)])
+def test_a_full_set_of_dummies_is_refused_in_any_number_of_rows(model, n, levels):
+    for rng in map(np.random.default_rng, range(4)):
+        X, y = np.eye(levels)[rng.integers(levels, size=n)], rng.integers(2, size=n)
+        error = raised(NotUniqueError, getattr(mlcore, model).fit, X, y)
+        assert len(error.columns) == levels
+
+
 def test_the_lasso_is_refused_exactly_where_it_is_not_unique():
     X, y = sample("logistic", np.random.default_rng(1), n=200)
     a, b, c = X.T
