@@ -17,8 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcore import newton, priors
-from mlcore._inputs.outcomes import Outcomes
-from mlcore._inputs.tables import Table
+from mlcore._inputs.outcomes import Data
 from mlcore._numerics import (
     conditioning,
     firth,
@@ -46,11 +45,10 @@ class Peak(NamedTuple):
     inverse_information: Any = None  # the source of standard errors (lesson 9)
 
 
-def from_data(
-    model: Model, X: Table, outcomes: Outcomes, intercept: bool, prior: Prior | None
-) -> Peak:
+def from_data(model: Model, data: Data, prior: Prior | None) -> Peak:
     """The peak of ℓ for this model and these data, or with a prior the MAP estimate."""
-    design = scaling.rescale(X, intercept)  # adds the column of ones too
+    X, outcomes = data
+    design = scaling.rescale(X)  # adds the column of ones too
     likelihood = Likelihood(model, design, outcomes)  # adds up the model's formulas
     # The objective is the hill to climb. With no prior it is just the likelihood.
     return find_peak(Objective(likelihood, priors.checked(prior, model)))

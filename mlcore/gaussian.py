@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 
 from mlcore import estimate, newton
 from mlcore._inputs import arrays, labels, outcomes
-from mlcore._inputs.outcomes import Outcomes
+from mlcore._inputs.outcomes import Data, Outcomes
 from mlcore._numerics import grids, least_squares, linalg, paths, scaling
 from mlcore.errors import InputError, NotDefinedError
 from mlcore.estimate import Peak
 from mlcore.likelihood import Likelihood, Model
-from mlcore.priors import FLAT, Laplace, Normal, Objective, Prior
+from mlcore.priors import Laplace, Normal, Objective, Prior
 from mlcore.results import Fit
 
 
@@ -156,40 +156,35 @@ def fit(
     sigma 0.82158 (maximum likelihood)
     log-likelihood -4.8897
     """
-    data = _read(X, y, frequencies, precisions, weights)
+    data = _read(X, y, precisions, frequencies, intercept, weights)
     sigma, (chosen,) = _checked(sigma, [prior])
-    likelihood = _centred(data, intercept, sigma)
-    if chosen == FLAT:
-        peak, rss = _solve_normal_equations(likelihood, sigma or 1)
-    else:
-        peak, rss = least_squares.peak(Objective(likelihood, chosen)), None
-    if peak is None:  # the accurate route: Newton's method on the rows' residuals
-        peak = estimate.find_peak(Objective(_rescaled(data, intercept, sigma), chosen))
-    return GaussianFit(peak, least_squares.residual_sum(peak, sigma or 1, rss), sigma)
+    if prior is None and (result := _solve_normal_equations(data, sigma)):
+        return result
+    objective = Objective(_rescaled(data, sigma, [chosen]), chosen)
+    # The accurate route, which comes last, is Newton's method on the rows' residuals.
+    peak = least_squares.peak(objective) or estimate.find_peak(objective)
+    return GaussianFit(peak, least_squares.residual_sum(peak, sigma or 1), sigma)
 
 
-def _solve_normal_equations(
-    likelihood: Likelihood, sigma: float
-) -> tuple[Peak | None, Any]:
-    """The solution of XᵀX θ = Xᵀy and its RSS, or None if they could lose digits."""
-    X, y, weights = likelihood.design.X, likelihood.y, likelihood.weights
-    if (XtX := least_squares.gram(likelihood)) is None:
-        return None, None
+def _solve_normal_equations(data: Data, sigma: float | None) -> GaussianFit | None:
+    """The fit from the three sums, or None if they could leave under ten digits."""
+    features, observed = data
+    model, design = _Gaussian(sigma or 1.0), scaling.as_given(features, order="C")
+    X, y, weights = design.X, observed.y, observed.weights
+    if (XtX := least_squares.gram(X, weights)) is None:
+        return None
+    weighted = weights * y
+    Xty, yty = weighted @ X, weighted @ y
     inverse, inflation = linalg.invert(XtX)  # rounding is magnified by the inflation
-    theta = np.zeros(likelihood.size)
-    route = [(theta, 0.0)]
-    for _ in range(2):
-        weighted = weights * y
-        Xty, yty = weighted @ X, weighted @ y
-        step = inverse @ Xty
-        rss = yty - step @ Xty  # by Pythagoras
-        theta = theta + step
-        route.append((theta, 1.0))
-        if inflation * (rss + step**2 @ XtX.diagonal()) < 1e4 * rss:  # 12 digits remain
-            run = newton.Run(theta, XtX / sigma**2, True, route)
-            return Peak(Objective(likelihood), run, inverse * sigma**2), rss
-        y = likelihood.y - X @ theta  # a close fit: solve again for what is left
-    return None, None
+    if not inflation < 1e5:
+        return None
+    theta = np.linalg.solve(XtX, Xty)
+    rss = yty - theta @ Xty  # by Pythagoras
+    if not 1e-5 * theta**2 @ XtX.diagonal() + 1e-200 < rss < 1e200:  # they cancelled
+        return None
+    run = newton.Run.in_one_step(theta)
+    objective = Objective(Likelihood(model, design, observed))
+    return GaussianFit(Peak(objective, run, inverse * model.sigma**2), rss, sigma)
 
 
 @np.errstate(over="ignore", under="ignore")
@@ -210,22 +205,16 @@ def density(y: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> np.ndarray:
 
 
 def log_likelihood(
-    theta: ArrayLike,
-    X: Any,
-    y: Any,
-    sigma: ArrayLike,
-    *,
-    precisions: Any = None,
-    frequencies: Any = None,
-    intercept: bool = True,
-    weights: None = None,
+    theta: ArrayLike, X: Any, y: Any, sigma: ArrayLike, **options: Any
 ) -> np.ndarray:
     """ℓ = −(n/2) ln(2πσ²) − RSS / (2σ²). See lesson 7.
 
     Args:
         theta: One θ, or a grid of them with the coefficients along its last axis.
         sigma: One σ, or one for each point of the grid.
-        X, y, precisions, frequencies, intercept, weights: As for ``gaussian.fit``.
+        X, y: As for ``gaussian.fit``.
+        options: ``precisions``, ``frequencies`` and ``intercept``, as for
+            ``gaussian.fit``.
 
     Returns:
         One number for each θ and σ.
@@ -237,8 +226,8 @@ def log_likelihood(
     >>> print(gaussian.log_likelihood([0, 1], [0, 1, 2], [0, 2, 2], sigma=1).round(4))
     -3.2568
     """
-    data = _read(X, y, frequencies, precisions, weights)
-    rss = -2 * grids.value(_Gaussian(), theta, data, intercept)
+    data = _read(X, y, **options)
+    rss = -2 * grids.value(_Gaussian(), theta, data)
     arrays.paired(theta=rss, sigma=sigma)
     return _log_likelihood(rss, data[1], _sigmas(sigma))
 
@@ -254,15 +243,13 @@ def path(
     y: Any,
     priors: Iterable[Prior | None],
     *,
-    precisions: Any = None,
-    frequencies: Any = None,
-    intercept: bool = True,
     sigma: float | None = None,
-    weights: None = None,
+    **options: Any,
 ) -> np.ndarray:
     """An array with a row of coefficients for each of the ``priors``. See lesson 8.
 
-    The other arguments and the errors are those of ``gaussian.fit``.
+    X, y, sigma, the options (``precisions``, ``frequencies`` and ``intercept``) and the
+    errors are those of ``gaussian.fit``.
 
     >>> from mlcore import gaussian, priors
     >>> lassos = [priors.Laplace(0.1), priors.Laplace(1)]
@@ -270,41 +257,39 @@ def path(
     [[2.75 0.  ]
      [1.4  0.9 ]]
     """
-    data = _read(X, y, frequencies, precisions, weights)
+    data = _read(X, y, **options)
     sigma, sequence = _checked(sigma, priors)
-    if found := least_squares.path(_centred(data, intercept, sigma), sequence):
-        likelihood, thetas = found
-        return likelihood.coefficients(thetas)
-    return paths.one_by_one(_rescaled(data, intercept, sigma), sequence)
+    likelihood = _rescaled(data, sigma, sequence)
+    if (thetas := least_squares.path(likelihood, sequence)) is None:
+        return paths.one_by_one(likelihood, sequence)
+    return likelihood.coefficients(thetas)
 
 
-def _centred(data: outcomes.Data, intercept: bool, sigma: float | None) -> Likelihood:
-    """The likelihood with X and y centred, so that the sums do not cancel."""
+def _rescaled(data: Data, sigma: float | None, priors: list[Prior]) -> Likelihood:
+    """The likelihood with X and y centred and scaled, so that sums do not cancel."""
     features, observed = data
-    design = scaling.copied(features, intercept, centred=True, order="C")
-    design.origin = scaling.middle(observed.y) * intercept
-    return Likelihood(_Gaussian(sigma or 1.0), design, observed)
+    design = scaling.with_outcome(scaling.rescale(features), observed.y)
+    noise = (sigma or 1) / design.unit
+    arrays.positive(noise, "sigma divided by the range of y")
+    return paths.prepared(Likelihood(_Gaussian(noise), design, observed), priors)
 
 
-def _rescaled(data: outcomes.Data, intercept: bool, sigma: float | None) -> Likelihood:
-    """The likelihood with X and y also scaled into [−1, 1], for Newton's method."""
-    features, observed = data
-    design = scaling.with_outcome(scaling.rescale(features, intercept), observed.y)
-    noise = arrays.positive(
-        (sigma or 1) / design.unit, "sigma divided by the range of y"
-    )
-    return Likelihood(_Gaussian(noise), design, observed)
-
-
-def _read(X: Any, y: Any, counts: Any, precisions: Any, weights: None) -> outcomes.Data:
+def _read(
+    X: Any,
+    y: Any,
+    precisions: Any = None,
+    frequencies: Any = None,
+    intercept: bool = True,
+    weights: None = None,
+) -> Data:
     if weights is not None:
         raise InputError(
             "weights= could mean two things here. Pass precisions= if row i has "
             "variance σ²/weight, as in weighted least squares and R's lm. Pass "
             "frequencies= if it occurred that many times."
         )
-    check = labels.measurements
-    return outcomes.read(X, y, check, frequencies=counts, precisions=precisions)
+    per_row = {"frequencies": frequencies, "precisions": precisions}
+    return outcomes.read(X, y, labels.measurements, intercept, **per_row)
 
 
 def _checked(sigma: Any, priors: Any) -> tuple[float | None, list[Prior]]:

@@ -112,26 +112,19 @@ def fit(
     >>> print(table.predict([0, 1]).round(4))
     [0.2 0.8]
     """
-    features, observed = _read(X, y, weights, trials)  # checked, and made into arrays
+    data = _read(X, y, trials, weights, intercept)  # checked, and made into arrays
     # _MODEL has the loss of one row and its derivatives, from the top of this file.
-    peak = estimate.from_data(_MODEL, features, observed, intercept, prior)
+    peak = estimate.from_data(_MODEL, data, prior)
     return Fit(peak)
 
 
-def log_likelihood(
-    theta: ArrayLike,
-    X: Any,
-    y: Any,
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def log_likelihood(theta: ArrayLike, X: Any, y: Any, **options: Any) -> np.ndarray:
     """ℓ(θ) = Σ [yᵢzᵢ − ln(1 + exp(zᵢ))]. See lesson 3.
 
     Args:
         theta: One θ, or a grid of them with the coefficients along its last axis.
-        X, y, trials, weights, intercept: As for ``logistic.fit``.
+        X, y: As for ``logistic.fit``.
+        options: ``trials``, ``weights`` and ``intercept``, as for ``logistic.fit``.
 
     Returns:
         One number for each θ.
@@ -144,18 +137,10 @@ def log_likelihood(
     >>> print(logistic.log_likelihood(thetas, [0, 1, 2, 3], [0, 1, 0, 1]).round(4))
     [-2.7726 -2.4466]
     """
-    return grids.value(_MODEL, theta, _read(X, y, weights, trials), intercept)
+    return grids.value(_MODEL, theta, _read(X, y, **options))
 
 
-def gradient(
-    theta: ArrayLike,
-    X: Any,
-    y: Any,
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def gradient(theta: ArrayLike, X: Any, y: Any, **options: Any) -> np.ndarray:
     """∇ℓ(θ) = Σ (yᵢ − pᵢ) x̃ᵢ, a vector for each θ. See lesson 5.
 
     The arguments and errors are those of ``logistic.log_likelihood``.
@@ -164,18 +149,10 @@ def gradient(
     >>> print(logistic.gradient([0, 0], [0, 1, 2, 3], [0, 1, 0, 1]))
     [0. 1.]
     """
-    return grids.gradient(_MODEL, theta, _read(X, y, weights, trials), intercept)
+    return grids.gradient(_MODEL, theta, _read(X, y, **options))
 
 
-def information(
-    theta: ArrayLike,
-    X: Any,
-    y: Any = None,
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def information(theta: ArrayLike, X: Any, y: Any = None, **options: Any) -> np.ndarray:
     """I(θ) = −∇²ℓ(θ) = Σ pᵢ(1 − pᵢ) x̃ᵢ x̃ᵢᵀ, a matrix for each θ. See lesson 5.
 
     The arguments and errors are those of ``logistic.log_likelihood``, but y may be left
@@ -186,41 +163,37 @@ def information(
     [[1.  1.5]
      [1.5 3.5]]
     """
-    data = _read(X, outcomes.ZEROS if y is None else y, weights, trials)
-    return grids.information(_MODEL, theta, data, intercept)
+    data = _read(X, outcomes.ZEROS if y is None else y, **options)
+    return grids.information(_MODEL, theta, data)
 
 
-def sufficient_statistics(
-    X: Any, y: Any, *, trials: Any = None, weights: Any = None, intercept: bool = True
-) -> np.ndarray:
+def sufficient_statistics(X: Any, y: Any, **options: Any) -> np.ndarray:
     """(Σ yᵢ, Σ xᵢyᵢ): all that ℓ needs to know of the labels, given X. See lesson 3.
 
-    The arguments are those of ``logistic.fit``, and bad data raise ``InputError``.
+    X, y and the options (``trials``, ``weights`` and ``intercept``) are as for
+    ``logistic.fit``. Bad data raise ``InputError``.
 
     >>> from mlcore import logistic
     >>> print(logistic.sufficient_statistics([0, 1, 2, 3], [0, 1, 0, 1]))
     [2. 4.]
     """
-    features, observed = _read(X, y, weights, trials)
-    design = scaling.as_given(features, intercept)
+    features, observed = _read(X, y, **options)
+    features.check_finite()
+    design = scaling.as_given(features)
     return (design.X.T * (observed.frequencies * observed.counts)).sum(axis=1)
 
 
 def fit_from_statistics(
-    X: Any,
-    statistics: ArrayLike,
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-    prior: Prior | None = None,
+    X: Any, statistics: ArrayLike, *, prior: Prior | None = None, **options: Any
 ) -> Fit:
     """The same fit from X and the sufficient statistics, with no labels. See lesson 3.
 
     Args:
         statistics: What ``logistic.sufficient_statistics`` gave for this X, unrounded.
-        X, trials, weights, intercept, prior: As for ``logistic.fit``. The statistics do
-            not fix the binomial coefficients, so each trial counts as an observation.
+        X, prior: As for ``logistic.fit``.
+        options: ``trials``, ``weights`` and ``intercept``, as for ``logistic.fit``. The
+            statistics do not fix the binomial coefficients, so each trial counts as an
+            observation.
 
     Returns:
         A ``Fit`` that has no deviance, sandwich or likelihood-ratio test.
@@ -233,27 +206,21 @@ def fit_from_statistics(
     >>> print(logistic.fit_from_statistics([0, 1, 2, 3], [2, 4]).coef.round(4))
     [-1.3623  0.9082]
     """
-    features, rows = _read(X, outcomes.ZEROS, weights, trials)
-    stand_in = sufficiency.stand_in(
-        _MODEL, features, rows.weights, statistics, intercept
-    )
-    return Fit(estimate.from_data(_MODEL, features, stand_in, intercept, prior))
+    features, rows = _read(X, outcomes.ZEROS, **options)
+    stand_in = sufficiency.stand_in(_MODEL, features, rows.weights, statistics)
+    return Fit(estimate.from_data(_MODEL, (features, stand_in), prior))
 
 
 def fit_many(
-    X: Any,
-    Y: ArrayLike,
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
+    X: Any, Y: ArrayLike, *, weights: Any = None, **options: Any
 ) -> Replicates:
     """Many fits to one X, far faster than a loop. See lesson 9.
 
     Args:
         Y: A row of outcomes for each replicate (a simulation), or one row for all.
         weights: A row of weights for each replicate (a bootstrap), or one row for all.
-        X, trials, intercept: As for ``logistic.fit``.
+        X: As for ``logistic.fit``.
+        options: ``trials`` and ``intercept``, as for ``logistic.fit``.
 
     Returns:
         ``Replicates``. One with no single peak, or with one too flat to be found, has
@@ -268,21 +235,14 @@ def fit_many(
     >>> print(fits.exists, fits.coef[:, 1].round(4))
     [ True False] [0.9082    nan]
     """
-    return batches.fit_all(_MODEL, X, Y, weights, trials, intercept)
+    return batches.fit_all(_MODEL, X, Y, weights, **options)
 
 
-def path(
-    X: Any,
-    y: Any,
-    priors: Iterable[Prior | None],
-    *,
-    trials: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def path(X: Any, y: Any, priors: Iterable[Prior | None], **options: Any) -> np.ndarray:
     """An array with a row of coefficients for each of the ``priors``. See lesson 8.
 
-    The other arguments and the errors are those of ``logistic.fit``.
+    X, y, the options (``trials``, ``weights`` and ``intercept``) and the errors are
+    those of ``logistic.fit``.
 
     >>> from mlcore import logistic, priors
     >>> lassos = [priors.Laplace(0.5), priors.Laplace(2)]
@@ -290,9 +250,11 @@ def path(
     [[ 0.      0.    ]
      [-0.6172  0.4115]]
     """
-    return paths.follow(_MODEL, _read(X, y, weights, trials), intercept, priors)
+    return paths.follow(_MODEL, _read(X, y, **options), priors)
 
 
-def _read(X: Any, y: Any, weights: Any, trials: Any) -> outcomes.Data:
+def _read(
+    X: Any, y: Any, trials: Any = None, weights: Any = None, intercept: bool = True
+) -> outcomes.Data:
     """X and y as checked arrays. Without weights or trials, each row counts once."""
-    return outcomes.read(X, y, labels.shares, weights=weights, trials=trials)
+    return outcomes.read(X, y, labels.shares, intercept, weights=weights, trials=trials)

@@ -34,6 +34,11 @@ class Run(NamedTuple):
     converged: bool
     route: list[tuple[np.ndarray, float]]  # each theta, and the share of a step taken
 
+    @classmethod
+    def in_one_step(cls, theta: np.ndarray) -> "Run":
+        """The leap from 0 to the peak of a hill that is exactly quadratic."""
+        return cls(theta, np.empty(0), True, [(0 * theta, 0.0), (theta, 1.0)])
+
     def then(self, later: "Run") -> "Run":
         """This climb, followed by one that started where it ended."""
         return later._replace(route=self.route + later.route[1:])

@@ -96,8 +96,8 @@ def fit(
     >>> print(fit.predict([0, 1]).round(4), fit.predict([1], exposure=100).round(4))
     [0.02 0.06] [6.]
     """
-    features, observed = _read(X, y, weights, exposure)
-    return PoissonFit(estimate.from_data(_MODEL, features, observed, intercept, prior))
+    data = _read(X, y, exposure, weights, intercept)
+    return PoissonFit(estimate.from_data(_MODEL, data, prior))
 
 
 @np.errstate(all="ignore")
@@ -115,20 +115,13 @@ def pmf(y: ArrayLike, mean: ArrayLike) -> np.ndarray:
     return np.exp(-_MODEL.loss(y, np.log(mean)) - stirling_remainder(y))
 
 
-def log_likelihood(
-    theta: ArrayLike,
-    X: Any,
-    y: Any,
-    *,
-    exposure: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def log_likelihood(theta: ArrayLike, X: Any, y: Any, **options: Any) -> np.ndarray:
     """ℓ(θ) = Σ [yᵢ ln μᵢ − μᵢ − ln yᵢ!]. See lesson 10.
 
     Args:
         theta: One θ, or a grid of them with the coefficients along its last axis.
-        X, y, exposure, weights, intercept: As for ``poisson.fit``.
+        X, y: As for ``poisson.fit``.
+        options: ``exposure``, ``weights`` and ``intercept``, as for ``poisson.fit``.
 
     Returns:
         One number for each θ.
@@ -140,18 +133,10 @@ def log_likelihood(
     >>> print(poisson.log_likelihood([0, 0], [0, 1, 2], [1, 0, 2]).round(4))
     -3.6931
     """
-    return grids.value(_MODEL, theta, _read(X, y, weights, exposure), intercept)
+    return grids.value(_MODEL, theta, _read(X, y, **options))
 
 
-def gradient(
-    theta: ArrayLike,
-    X: Any,
-    y: Any,
-    *,
-    exposure: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def gradient(theta: ArrayLike, X: Any, y: Any, **options: Any) -> np.ndarray:
     """∇ℓ(θ) = Σ (yᵢ − μᵢ) x̃ᵢ, a vector for each θ. See lesson 10.
 
     The arguments and errors are those of ``poisson.log_likelihood``.
@@ -160,18 +145,10 @@ def gradient(
     >>> print(poisson.gradient([0, 0], [0, 1, 2], [1, 0, 2]))
     [0. 1.]
     """
-    return grids.gradient(_MODEL, theta, _read(X, y, weights, exposure), intercept)
+    return grids.gradient(_MODEL, theta, _read(X, y, **options))
 
 
-def information(
-    theta: ArrayLike,
-    X: Any,
-    y: Any = None,
-    *,
-    exposure: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def information(theta: ArrayLike, X: Any, y: Any = None, **options: Any) -> np.ndarray:
     """I(θ) = Σ μᵢ x̃ᵢ x̃ᵢᵀ, a matrix for each θ. See lesson 10.
 
     The arguments and errors are those of ``poisson.log_likelihood``, but y may be left
@@ -182,22 +159,15 @@ def information(
     [[3. 3.]
      [3. 5.]]
     """
-    data = _read(X, outcomes.ZEROS if y is None else y, weights, exposure)
-    return grids.information(_MODEL, theta, data, intercept)
+    data = _read(X, outcomes.ZEROS if y is None else y, **options)
+    return grids.information(_MODEL, theta, data)
 
 
-def path(
-    X: Any,
-    y: Any,
-    priors: Iterable[Prior | None],
-    *,
-    exposure: Any = None,
-    weights: Any = None,
-    intercept: bool = True,
-) -> np.ndarray:
+def path(X: Any, y: Any, priors: Iterable[Prior | None], **options: Any) -> np.ndarray:
     """An array with a row of coefficients for each of the ``priors``. See lesson 8.
 
-    The other arguments and the errors are those of ``poisson.fit``.
+    X, y, the options (``exposure``, ``weights`` and ``intercept``) and the errors are
+    those of ``poisson.fit``.
 
     >>> from mlcore import poisson, priors
     >>> lassos = [priors.Laplace(0.1), priors.Laplace(1)]
@@ -205,8 +175,11 @@ def path(
     [[1.3863 0.    ]
      [0.9163 0.7885]]
     """
-    return paths.follow(_MODEL, _read(X, y, weights, exposure), intercept, priors)
+    return paths.follow(_MODEL, _read(X, y, **options), priors)
 
 
-def _read(X: Any, y: Any, weights: Any, exposure: Any) -> outcomes.Data:
-    return outcomes.read(X, y, labels.rates, weights=weights, exposure=exposure)
+def _read(
+    X: Any, y: Any, exposure: Any = None, weights: Any = None, intercept: bool = True
+) -> outcomes.Data:
+    check = labels.rates
+    return outcomes.read(X, y, check, intercept, weights=weights, exposure=exposure)

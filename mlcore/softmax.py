@@ -114,18 +114,17 @@ def fit(
     >>> print(fit.classes, fit.predict([1]).round(4))
     ['a' 'b' 'c'] [[0.25 0.25 0.5 ]]
     """
-    model, (features, observed) = _read(X, y, weights)
-    return SoftmaxFit(estimate.from_data(model, features, observed, intercept, prior))
+    model, data = _read(X, y, weights, intercept)
+    return SoftmaxFit(estimate.from_data(model, data, prior))
 
 
-def log_likelihood(
-    theta: ArrayLike, X: Any, y: Any, *, weights: Any = None, intercept: bool = True
-) -> np.ndarray:
+def log_likelihood(theta: ArrayLike, X: Any, y: Any, **options: Any) -> np.ndarray:
     """ℓ(θ): the sum of each row's own score less its log-sum-exp. See lesson 10.
 
     Args:
         theta: One θ, laid out like ``coef``, or a grid of them along further axes.
-        X, y, weights, intercept: As for ``softmax.fit``.
+        X, y: As for ``softmax.fit``.
+        options: ``weights`` and ``intercept``, as for ``softmax.fit``.
 
     Returns:
         One number for each θ.
@@ -138,8 +137,8 @@ def log_likelihood(
     >>> print(softmax.log_likelihood(theta, [0, 1, 2], ["a", "b", "c"]).round(4))
     -3.2958
     """
-    model, data = _read(X, y, weights)
-    return grids.value(model, theta, data, intercept)
+    model, data = _read(X, y, **options)
+    return grids.value(model, theta, data)
 
 
 @np.errstate(under="ignore")
@@ -179,8 +178,9 @@ def _with_baseline(z: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros_like(z[..., :1, :]), z], axis=-2)
 
 
-def _read(X: Any, y: Any, weights: Any) -> tuple[Model, outcomes.Data]:
-    features, observed = outcomes.read(X, y, labels.classes, weights=weights)
+def _read(X: Any, y: Any, weights: Any = None, intercept: bool = True) -> tuple:
+    """The model for these classes, and the data with each label as its position."""
+    features, observed = outcomes.read(X, y, labels.classes, intercept, weights=weights)
     classes, positions = arrays.categories(observed.y, "y")
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(

@@ -53,14 +53,14 @@ Data = tuple[Table, Outcomes]
 ZEROS = object()  # stands for y where the result does not depend on it
 
 
-def read(X: Any, y: Any, check: Callable[..., np.ndarray], **per_row: Any) -> Data:
+def read(X: Any, y: Any, check: Callable, intercept: bool, **per_row: Any) -> Data:
     """Check the arguments of a fit, and drop the rows that have no weight.
 
     ``per_row`` holds the frequencies and then any sizes, under the caller's names for
     them. ``check`` is the model's: given y and the sizes or None, it returns a new y.
     """
     index = arrays.same_rows(X=X, y=y, **per_row)
-    table = tables.features(X)
+    table = tables.features(X)._replace(intercept=arrays.flag(intercept, "intercept"))
     rows = len(table.values)
     frequencies, sizes, *_ = [
         None if values is None else amounts(values, name, rows)

@@ -19,6 +19,7 @@ class Table(NamedTuple):
     names: tuple[str, ...]
     named: bool  # whether the names are the caller's
     precision: np.ndarray  # each column's relative rounding error, as it was stored
+    intercept: bool = False  # whether the model adds a column of ones
     rows: np.ndarray | None = None  # the caller's row numbers, if some were dropped
 
     def check_finite(self) -> None:

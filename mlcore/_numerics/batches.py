@@ -18,11 +18,16 @@ from mlcore.results import Fit
 
 @np.errstate(all="ignore")
 def fit_all(
-    model: Model, X: Any, Y: Any, weights: Any, trials: Any, intercept: bool
+    model: Model,
+    X: Any,
+    Y: Any,
+    weights: Any,
+    trials: Any = None,
+    intercept: bool = True,
 ) -> Replicates:
     """Solve small replicates side by side, and large or doubtful ones one at a time."""
-    table = tables.features(X)
-    design = scaling.rescale(table, intercept)
+    table = tables.features(X)._replace(intercept=arrays.flag(intercept, "intercept"))
+    design = scaling.rescale(table)
     rank.require_independent(design)
     n, k = design.X.shape
     index = arrays.same_rows(X=X, trials=trials)
@@ -59,7 +64,7 @@ def fit_all(
     for i in np.flatnonzero(~exists & W.any(axis=1)):
         data = outcomes.without_empty_rows(table, replicates(i))
         with suppress(ConvergenceError, SeparationError, NotUniqueError):
-            fit = Fit(estimate.from_data(model, *data, intercept, None))
+            fit = Fit(estimate.from_data(model, data, None))
             coef[i], se[i], log_likelihood[i] = fit.coef, fit.se, fit.log_likelihood
             exists[i] = True
     return Replicates(coef, se, log_likelihood, exists)

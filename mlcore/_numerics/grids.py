@@ -14,21 +14,19 @@ from mlcore.likelihood import Likelihood, Model
 
 
 @np.errstate(all="ignore")
-def _evaluate(
-    order: int, model: Model, theta: ArrayLike, data: Data, intercept: bool
-) -> Any:
+def _evaluate(order: int, model: Model, theta: ArrayLike, data: Data) -> Any:
     """ℓ (order 0), its gradient (1) or its information (2), at each theta."""
     table, outcomes = data
+    table.check_finite()
+    likelihood = Likelihood(model, scaling.as_given(table), outcomes)
     omitted = model.omitted_terms(outcomes) if order == 0 else 0.0
     theta = arrays.finite(theta, "theta")
-    shape = (*model.shape, arrays.flag(intercept, "intercept") + len(table.names))
+    shape = (*model.shape, likelihood.design.X.shape[1])
     if theta.shape[-len(shape) :] != shape:
         raise InputError(
             f"theta has shape {theta.shape}, but must end in {shape}: "
-            f"{'the intercept, then ' * intercept}a slope for each column of X."
+            f"{'the intercept, then ' * table.intercept}a slope for each column of X."
         )
-    grid = theta.shape[: -len(shape)]
-    likelihood = Likelihood(model, scaling.as_given(table, intercept), outcomes)
 
     stack = theta.reshape(-1, likelihood.size)
     results = np.empty((len(stack), *stack.shape[1:] * order))
@@ -37,7 +35,7 @@ def _evaluate(
             results[some] = likelihood.value(stack[some]) + omitted
         else:
             results[some] = likelihood.derivatives(stack[some], order == 2)[order - 1]
-    return results.reshape(grid + results.shape[1:])[()]
+    return results.reshape(theta.shape[: -len(shape)] + results.shape[1:])[()]
 
 
 value, gradient, information = (partial(_evaluate, order) for order in range(3))

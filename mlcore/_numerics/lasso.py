@@ -19,38 +19,40 @@ SLACK = 1e-11  # by this share, the data's pull must beat the prior's to count
 def step(
     rates: np.ndarray, theta: np.ndarray, gradient: np.ndarray, information: np.ndarray
 ) -> np.ndarray:
-    """The step that maximises Newton's quadratic less the penalty Σ rates · abs(θ).
+    """The step that maximises Newton's quadratic less the penalty Σ rates · abs(θ)."""
+    _, corners = trail(rates, theta, gradient, information)
+    return corners[-1] - theta
 
-    Once the signs of the coefficients are fixed the penalty is linear, and the step is
-    an ordinary one. So we guess the signs, and mend the guess one sign at a time.
+
+def trail(
+    rates: np.ndarray, theta: np.ndarray, gradient: np.ndarray, information: np.ndarray
+) -> tuple[list[float], list[np.ndarray]]:
+    """Follow that peak as the data's pull is turned on, and list its times and corners.
+
+    At time 0 the pull just holds theta in place, and by time 1 it has become the
+    gradient. The peak moves in straight lines. It turns where a slope reaches zero, or
+    where the data begin to pull on a zero as hard as the prior does.
     """
-    target, signs = theta.copy(), np.sign(theta)
-    signs[0] = signs[0] if rates[0] else 1  # an intercept is always free
-    for _ in range(100 + 10 * len(theta)):
-        free = signs.nonzero()[0]
-        rows, prior_pull = information.take(free, axis=0), (rates * signs)[free]
-        move = linalg.solve(rows.take(free, axis=1), gradient[free] - prior_pull)
-
-        # A coefficient that would change sign stops at zero, and is held there.
-        before = target[free]
-        crosses = prior_pull * (before + move) < 0
-        if blocked := np.count_nonzero(crosses):
-            shares = np.where(crosses, -before / move, np.inf)
-            move *= shares.min()
-        target[free], gradient = before + move, gradient - move @ rows
-        if blocked:
-            first = free[shares.argmin()]
-            target[first] = signs[first] = 0
-            continue
-
-        # A zero is set free if the data pull on it harder than the prior does.
-        excess = np.abs(gradient) - rates * (1 + SLACK) - 1e-15 * information.diagonal()
-        excess[free] = 0
-        keenest = excess.argmax()
-        if not excess[keenest] > 0:
-            break
-        signs[keenest] = np.sign(gradient[keenest])
-    return target - theta
+    pull, free = rates * np.sign(theta), (theta != 0) | (rates == 0)
+    change, times, corners = gradient - pull, [0.0], [theta]
+    noise = SLACK * np.abs(change) + 1e-15 * information.diagonal()
+    while times[-1] < 1 and len(times) < 100 + 10 * len(theta):
+        used = free.nonzero()[0]
+        rows = information.take(used, axis=0)
+        drift = linalg.solve(rows.take(used, axis=1), change[used])  # of the free ones
+        growth = change - drift @ rows  # of the pull on the zeros
+        speeds = np.abs(growth)
+        waits = np.where(speeds > noise, (rates - np.sign(growth) * pull) / speeds, 2)
+        waits[used] = np.where(pull[used] * drift < 0, -theta[used] / drift, 2)
+        growth[used], j, left = 0, waits.argmin(), 1 - times[-1]
+        wait = max(waits[j], 0) if waits[j] < left - SLACK else left
+        theta, pull = theta.copy(), pull + wait * growth
+        theta[used] += wait * drift
+        if wait < left:
+            theta[j], free[j] = 0, not free[j]
+        times.append(times[-1] + wait if wait < left else 1.0)
+        corners.append(theta)
+    return times, corners
 
 
 def climb(

@@ -64,7 +64,7 @@ def invert(matrix: np.ndarray) -> tuple[np.ndarray, Any]:
         inverse = np.linalg.inv(_nudged(matrix * scales))
     except np.linalg.LinAlgError:
         inverse = matrix * np.nan
-    return inverse * scales, np.abs(inverse.diagonal(0, -2, -1)).max(axis=-1)
+    return inverse * scales, np.abs(inverse.diagonal(0, -2, -1)).max(axis=-1, initial=1)
 
 
 def whitener(matrix: np.ndarray) -> np.ndarray | None:

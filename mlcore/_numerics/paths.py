@@ -19,19 +19,23 @@ def checked(given: Iterable[Prior | None], model: Model) -> list[Prior]:
     return [priors.checked(prior, model) for prior in given]
 
 
-def follow(
-    model: Model, data: Data, intercept: bool, given: Iterable[Prior | None]
-) -> np.ndarray:
+def follow(model: Model, data: Data, given: Iterable[Prior | None]) -> np.ndarray:
     """A row of coefficients for each prior that the caller gave."""
-    likelihood = Likelihood(model, scaling.rescale(data[0], intercept), data[1])
-    return one_by_one(likelihood, checked(given, model))
+    likelihood = Likelihood(model, scaling.rescale(data[0]), data[1])
+    sequence = checked(given, model)
+    return one_by_one(prepared(likelihood, sequence), sequence)
+
+
+def prepared(likelihood: Likelihood, sequence: list[Prior]) -> Likelihood:
+    """The likelihood, with as few columns as all of these priors allow."""
+    if likelihood.design.is_wide and set(map(type, sequence)) == {Normal}:
+        return likelihood.using(ridge.in_row_space(likelihood.design))
+    return likelihood
 
 
 def one_by_one(likelihood: Likelihood, sequence: list[Prior]) -> np.ndarray:
     """A row of coefficients for each prior."""
     rows = np.empty((len(sequence), len(likelihood.design.scale)))
-    if likelihood.design.is_wide and set(map(type, sequence)) == {Normal}:
-        likelihood = likelihood.using(ridge.in_row_space(likelihood.design))
     guess = None
     for row, prior in zip(rows, sequence, strict=True):
         peak = estimate.find_peak(Objective(likelihood, prior), guess)

@@ -152,20 +152,29 @@ class Design:
         return replace(self, X=np.asfortranarray(X / reach), basis=basis), reach
 
 
-def as_given(table: Table, intercept: bool) -> Design:
-    """The design in the caller's own coordinates."""
-    table.check_finite()
-    return copied(table, intercept, centred=False, order="F")
+def as_given(table: Table, order: Any = "F") -> Design:
+    """The design in the caller's own coordinates, not yet known to be finite."""
+    n, first = len(table.values), table.intercept
+    if (k := first + len(table.names)) == 0:
+        raise InputError("X has no columns and there is no intercept: nothing to fit.")
+    X, precision = np.empty((n, k), order=order), np.zeros(k)
+    for rows in linalg.blocks(n, 4096):
+        X[rows, :first], X[rows, first:] = 1.0, table.values[rows]
+    precision[first:] = table.precision
+    heading = table._replace(values=np.empty((0, k - first)))
+    return Design(X, np.zeros(k), np.ones(k), precision, first, heading)
 
 
 @np.errstate(all="ignore")
-def rescale(table: Table, intercept: bool) -> Design:
+def rescale(table: Table) -> Design:
     """The design centred and scaled, with a check on the way that it is finite."""
-    design = copied(table, intercept, centred=True, order="F")
-    n, first = len(design.X), design.intercept
-    reach = np.empty(len(table.names))
-    for some in linalg.blocks(len(reach), 1 + 2**15 // n):  # to stay in the cache
-        block = design.X.T[first:][some]
+    design = as_given(table)
+    first, reach = design.intercept, np.empty(len(table.names))
+    columns, centre = design.X.T[first:], design.centre[first:]
+    centre[:] = middle(columns.T) * first  # only an intercept can take the shift
+    for some in linalg.blocks(len(columns), 1 + 2**15 // len(design.X)):  # in the cache
+        block = columns[some]
+        block -= centre[some, None]
         reach[some] = np.maximum(block.max(axis=1), -block.min(axis=1))
         scale = design.scale[first:][some] = power_of_two(reach[some])
         block *= 1 / scale[:, None]
@@ -184,23 +193,6 @@ def with_outcome(design: Design, y: np.ndarray) -> Design:
     origin = float(middle(y)) * design.intercept
     reach = arrays.positive(np.abs(y - origin).max() or 1.0, "The range of y")
     return replace(design, origin=origin, unit=float(power_of_two(reach)))
-
-
-def copied(table: Table, intercept: bool, *, centred: bool, order: Any) -> Design:
-    """The design unscaled. It can be centred only if an intercept takes the shift."""
-    first = intercept = arrays.flag(intercept, "intercept")
-    n, k = len(table.values), first + len(table.names)
-    if k == 0:
-        raise InputError("X has no columns and there is no intercept: nothing to fit.")
-    X = np.empty((n, k), order=order)
-    centre, precision = np.zeros(k), np.zeros(k)
-    centre[first:] = middle(table.values) if centred and intercept else 0.0
-    precision[first:] = table.precision
-    for rows in linalg.blocks(n, 4096):
-        np.subtract(table.values[rows].T, centre[first:, None], out=X[rows, first:].T)
-        X[rows, :first] = 1.0
-    heading = table._replace(values=np.empty((0, k - first)))
-    return Design(X, centre, np.ones(k), precision, intercept, heading)
 
 
 def middle(values: np.ndarray) -> np.ndarray:

@@ -20,14 +20,10 @@ from mlcore.likelihood import Likelihood, Model
 
 @np.errstate(all="ignore")
 def stand_in(
-    model: Model,
-    table: Table,
-    weights: np.ndarray,
-    statistics: ArrayLike,
-    intercept: bool,
+    model: Model, table: Table, weights: np.ndarray, statistics: ArrayLike
 ) -> Outcomes:
     """Labels from 0 to 1 that have these statistics."""
-    design = scaling.rescale(table, intercept)
+    design = scaling.rescale(table)
     given = arrays.finite(statistics, "statistics")
     if given.shape != design.scale.shape:
         raise InputError(
