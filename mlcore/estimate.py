@@ -110,7 +110,8 @@ def _find_peak_under_prior(objective: Objective, guess: newton.Run | None) -> Pe
     """Each prior of lesson 8 adds a twist."""
     likelihood, prior = objective
     if isinstance(prior, Jeffreys):  # there may be several peaks
-        return firth.better_of_two_modes(objective, climb)
+        near = quasi_newton.head_start(Objective(likelihood), np.zeros(likelihood.size))
+        return firth.better_of_two_modes(objective, near, climb)
     start = without_slopes(likelihood) if guess is None else guess.theta
     information = None if guess is None else guess.information
     if isinstance(prior, Laplace):  # most slopes may stay at 0

@@ -158,33 +158,32 @@ def fit(
     """
     data = _read(X, y, precisions, frequencies, intercept, weights)
     sigma, (chosen,) = _checked(sigma, [prior])
-    if prior is None and (result := _solve_normal_equations(data, sigma)):
-        return result
-    objective = Objective(_rescaled(data, sigma, [chosen]), chosen)
-    # The accurate route, which comes last, is Newton's method on the rows' residuals.
-    peak = least_squares.peak(objective) or estimate.find_peak(objective)
-    return GaussianFit(peak, least_squares.residual_sum(peak, sigma or 1), sigma)
+    peak, rss = _solve_normal_equations(data, sigma) if prior is None else (None, None)
+    if peak is None:
+        objective = Objective(_rescaled(data, sigma, [chosen]), chosen)
+        # The last resort is the accurate one: Newton's method on the rows' residuals.
+        peak = least_squares.peak(objective) or estimate.find_peak(objective)
+    return GaussianFit(peak, least_squares.residual_sum(peak, sigma or 1, rss), sigma)
 
 
-def _solve_normal_equations(data: Data, sigma: float | None) -> GaussianFit | None:
-    """The fit from the three sums, or None if they could leave under ten digits."""
+def _solve_normal_equations(data: Data, sigma: float | None) -> tuple[Any, Any]:
+    """The peak and RSS from the three sums, or None if rounding could spoil them."""
     features, observed = data
-    model, design = _Gaussian(sigma or 1.0), scaling.as_given(features, order="C")
-    X, y, weights = design.X, observed.y, observed.weights
-    if (XtX := least_squares.gram(X, weights)) is None:
-        return None
+    design = scaling.copied(features, centred=True, order="C")
+    design.origin = scaling.middle(observed.y) * design.intercept
+    likelihood = Likelihood(_Gaussian(sigma or 1.0), design, observed)
+    X, y, weights = design.X, likelihood.y, likelihood.weights  # X and y are centred
+    if (XtX := least_squares.gram(likelihood)) is None:
+        return None, None
     weighted = weights * y
     Xty, yty = weighted @ X, weighted @ y
     inverse, inflation = linalg.invert(XtX)  # rounding is magnified by the inflation
-    if not inflation < 1e5:
-        return None
-    theta = np.linalg.solve(XtX, Xty)
+    theta = linalg.solve(XtX, Xty)
     rss = yty - theta @ Xty  # by Pythagoras
-    if not 1e-5 * theta**2 @ XtX.diagonal() + 1e-200 < rss < 1e200:  # they cancelled
-        return None
+    if not least_squares.keeps_digits(likelihood, XtX, inflation, theta, rss):
+        return None, None
     run = newton.Run.in_one_step(theta)
-    objective = Objective(Likelihood(model, design, observed))
-    return GaussianFit(Peak(objective, run, inverse * model.sigma**2), rss, sigma)
+    return Peak(Objective(likelihood), run, inverse * (sigma or 1) ** 2), rss
 
 
 @np.errstate(over="ignore", under="ignore")

@@ -179,7 +179,7 @@ def sufficient_statistics(X: Any, y: Any, **options: Any) -> np.ndarray:
     """
     features, observed = _read(X, y, **options)
     features.check_finite()
-    design = scaling.as_given(features)
+    design = scaling.copied(features)
     return (design.X.T * (observed.frequencies * observed.counts)).sum(axis=1)
 
 
@@ -235,7 +235,7 @@ def fit_many(
     >>> print(fits.exists, fits.coef[:, 1].round(4))
     [ True False] [0.9082    nan]
     """
-    return batches.fit_all(_MODEL, X, Y, weights, **options)
+    return batches.fit_all(_MODEL, *outcomes.read_many(X, Y, weights, **options))
 
 
 def path(X: Any, y: Any, priors: Iterable[Prior | None], **options: Any) -> np.ndarray:

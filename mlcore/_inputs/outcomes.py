@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcore._inputs import arrays, tables
+from mlcore._inputs import arrays, labels, tables
 from mlcore._inputs.tables import Table
 from mlcore.errors import InputError
 
@@ -44,6 +44,10 @@ class Outcomes(NamedTuple):
         """The whole numbers that shares or rates came from."""
         return np.rint(self.y * self.sizes)
 
+    def take(self, which: Any) -> "Outcomes":
+        """Just these rows or, from a stack of replicates, just these replicates."""
+        return Outcomes(*(values[which] for values in self[:4]))
+
     def equals(self, other: "Outcomes") -> bool:
         """Whether these are the same observations."""
         return all(map(np.array_equal, self[:4], other[:4]))
@@ -60,7 +64,7 @@ def read(X: Any, y: Any, check: Callable, intercept: bool, **per_row: Any) -> Da
     them. ``check`` is the model's: given y and the sizes or None, it returns a new y.
     """
     index = arrays.same_rows(X=X, y=y, **per_row)
-    table = tables.features(X)._replace(intercept=arrays.flag(intercept, "intercept"))
+    table = tables.for_model(X, intercept)
     rows = len(table.values)
     frequencies, sizes, *_ = [
         None if values is None else amounts(values, name, rows)
@@ -75,6 +79,32 @@ def read(X: Any, y: Any, check: Callable, intercept: bool, **per_row: Any) -> Da
     return without_empty_rows(table, outcomes)
 
 
+def read_many(
+    X: Any, Y: Any, weights: Any, trials: Any = None, intercept: bool = True
+) -> Data:
+    """The same for logistic replicates. Each array has a row for each replicate."""
+    table, index = tables.for_model(X, intercept), arrays.same_rows(X=X, trials=trials)
+    n = len(table.values)
+    sizes = amounts(1 if trials is None else trials, "trials", n)
+    Y = labels.shares(_stack(Y, "Y", n, index), None if trials is None else sizes, "Y")
+    weights = _stack(np.ones(n) if weights is None else weights, "weights", n, index)
+    counts = arrays.not_negative(weights, "weights")
+    arrays.paired(Y=Y, weights=counts)
+    return table, Outcomes(*np.broadcast_arrays(Y, counts * sizes, counts, sizes))
+
+
+def _stack(values: Any, name: str, n: int, index: Any) -> np.ndarray:
+    stack = arrays.array(values, name)
+    if stack.ndim == 1:
+        arrays.same_rows(index, **{name: values})
+    if stack.ndim not in (1, 2) or stack.shape[-1] != n or stack.size == 0:
+        raise InputError(
+            f"{name} has shape {stack.shape}. It needs a row for each replicate, "
+            f"each as long as X, which has {n} rows."
+        )
+    return np.atleast_2d(stack)
+
+
 def without_empty_rows(table: Table, outcomes: Outcomes) -> Data:
     """The rows whose weight is not 0."""
     kept = outcomes.weights > 0
@@ -83,11 +113,8 @@ def without_empty_rows(table: Table, outcomes: Outcomes) -> Data:
     if not kept.any():
         raise InputError("Every weight is 0. At least one row of data is needed.")
     table.check_finite()
-    y, weights, frequencies, sizes = (values[kept] for values in outcomes[:4])
-    outcomes = Outcomes(y, weights, frequencies, sizes, kept, outcomes.index)
-    return table._replace(
-        values=table.values[kept], rows=np.flatnonzero(kept)
-    ), outcomes
+    table = table._replace(values=table.values[kept], rows=np.flatnonzero(kept))
+    return table, outcomes.take(kept)._replace(kept=kept, index=outcomes.index)
 
 
 def group_numbers(groups: Any, outcomes: Outcomes) -> np.ndarray:

@@ -62,6 +62,11 @@ def features(X: Any, wanted: Sequence[str] | None = None) -> Table:
     return Table(table, names, False, np.full(d, _precision(table.dtype)))
 
 
+def for_model(X: Any, intercept: Any) -> Table:
+    """Read the X of a fit."""
+    return features(X)._replace(intercept=arrays.flag(intercept, "intercept"))
+
+
 def new_rows(X: Any, fitted: Table) -> np.ndarray:
     """The values of X, checked against the columns that a fit used."""
     table = features(X, fitted.names if fitted.named else None)

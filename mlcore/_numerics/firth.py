@@ -18,9 +18,13 @@ if TYPE_CHECKING:
 FAR_STEPS = 12  # under separation, each step adds about 1 to the least margin
 
 
-def better_of_two_modes(objective: "Objective", climb: Callable[..., "Peak"]) -> "Peak":
+def better_of_two_modes(
+    objective: "Objective", near: np.ndarray, climb: Callable[..., "Peak"]
+) -> "Peak":
     """The hill can have several peaks, so climb from zero and from near the MLE."""
-    peak = climb(objective, np.zeros(objective.likelihood.size))
+    # A head start is as good as zero, unless some row has lost its variance there.
+    is_mild = np.abs(objective.likelihood.design.X @ near).max() < 10
+    peak = climb(objective, near if is_mild else 0 * near)
     objective, theta = peak.objective, peak.run.theta
     gradient, information = objective.likelihood.derivatives(theta)
     towards_mle = linalg.solve(information, gradient)

@@ -18,7 +18,7 @@ def _evaluate(order: int, model: Model, theta: ArrayLike, data: Data) -> Any:
     """ℓ (order 0), its gradient (1) or its information (2), at each theta."""
     table, outcomes = data
     table.check_finite()
-    likelihood = Likelihood(model, scaling.as_given(table), outcomes)
+    likelihood = Likelihood(model, scaling.copied(table), outcomes)
     omitted = model.omitted_terms(outcomes) if order == 0 else 0.0
     theta = arrays.finite(theta, "theta")
     shape = (*model.shape, likelihood.design.X.shape[1])

@@ -16,23 +16,37 @@ from mlcore.newton import Run
 from mlcore.priors import FLAT, Laplace, Normal, Objective
 
 
-def gram(X: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
-    """XᵀX with any weights, or None if it would be far larger than X."""
-    if X.shape[1] > min(MOST_COEFFICIENTS, 10 * len(X)):
+def gram(likelihood: Likelihood) -> np.ndarray | None:
+    """XᵀX with any weights, or None if it would be too large."""
+    design, weights = likelihood.design, likelihood.weights
+    if likelihood.size > min(MOST_COEFFICIENTS, 10 * len(weights)):
         return None
-    return X.T @ X if (weights == 1).all() else linalg.gram(X, weights)
+    return design.gram if (weights == 1).all() else linalg.gram(design.X, weights)
 
 
-def residual_sum(peak: Peak, sigma: float) -> float:
-    """RSS, from the residuals. It is 0 if rounding explains all of it."""
+def keeps_digits(
+    likelihood: Likelihood, XtX: np.ndarray, inflation: float, theta: Any, rss: float
+) -> bool:
+    """Whether this solution of the normal equations is right to ten digits."""
+    design, squares = likelihood.design, XtX.diagonal()
+    # Each column must vary by far more than its rounding.
+    least = 1e4 * design.precision * np.abs(design.centre) + 1e-100
+    varies = (squares > likelihood.weights.sum() * least**2).all()
+    is_loose = theta**2 @ squares + 1e-200 < 1e4 * rss  # or the subtraction cancelled
+    return varies and is_loose and inflation < 1e4
+
+
+def residual_sum(peak: Peak, sigma: float, rss: float | None) -> float:
+    """RSS, if it is not known yet. It is 0 if rounding explains all of it."""
     (likelihood, prior), theta = peak.objective, peak.run.theta
-    design = likelihood.design
-    if prior == FLAT and len(design.X) == len(theta):
+    design, X = likelihood.design, likelihood.design.X
+    if prior == FLAT and len(X) == len(theta):
         return 0.0
-    rss = -2 * sigma**2 * likelihood.value(theta)
+    rss = -2 * sigma**2 * likelihood.value(theta) if rss is None else rss
     # A residual is y less a sum of terms, and carries the rounding error of each.
+    sizes = np.abs(X[:: 1 + len(X) // 64]).max(axis=0) if design.basis is None else 1
     terms = np.abs(design.unmixed(theta)) * design.unit
-    noise = abs(design.origin) + terms @ (np.abs(design.centre) / design.scale + 1)
+    noise = abs(design.origin) + terms @ (np.abs(design.centre) / design.scale + sizes)
     if rss > likelihood.weights.sum() * (2 * EPSILON * noise) ** 2:
         return float(rss)
     rank.require_no_far_value(design)
@@ -48,7 +62,7 @@ def peak(objective: Objective) -> Peak | None:
 def path(likelihood: Likelihood, priors: Any) -> np.ndarray | None:
     """Theta under each prior, if they are all normal or all Laplace."""
     kinds, X, weights = set(map(type, priors)), likelihood.design.X, likelihood.weights
-    if kinds not in ({Normal}, {Laplace}) or (XtX := gram(X, weights)) is None:
+    if kinds not in ({Normal}, {Laplace}) or (XtX := gram(likelihood)) is None:
         return None
     residuals, curvature = likelihood.model.derivatives(likelihood.y, np.zeros(1))
     sums = XtX * curvature, (weights * residuals) @ X

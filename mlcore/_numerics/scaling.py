@@ -152,29 +152,31 @@ class Design:
         return replace(self, X=np.asfortranarray(X / reach), basis=basis), reach
 
 
-def as_given(table: Table, order: Any = "F") -> Design:
-    """The design in the caller's own coordinates, not yet known to be finite."""
+def copied(table: Table, centred: bool = False, order: Any = "F") -> Design:
+    """The design unscaled. It can be centred only if an intercept takes the shift."""
     n, first = len(table.values), table.intercept
     if (k := first + len(table.names)) == 0:
         raise InputError("X has no columns and there is no intercept: nothing to fit.")
-    X, precision = np.empty((n, k), order=order), np.zeros(k)
+    X, (centre, precision) = np.empty((n, k), order=order), np.zeros((2, k))
+    centre[first:] = middle(table.values) if centred and first else 0.0
+    precision[first:] = table.precision
+    # To subtract a whole block of centres is faster than to subtract row by row.
+    shifts = np.tile(centre, (min(n, 4096) if order == "C" else 1, 1))
     for rows in linalg.blocks(n, 4096):
         X[rows, :first], X[rows, first:] = 1.0, table.values[rows]
-    precision[first:] = table.precision
+        X[rows] -= shifts[: len(X[rows])]
     heading = table._replace(values=np.empty((0, k - first)))
-    return Design(X, np.zeros(k), np.ones(k), precision, first, heading)
+    return Design(X, centre, np.ones(k), precision, first, heading)
 
 
 @np.errstate(all="ignore")
 def rescale(table: Table) -> Design:
     """The design centred and scaled, with a check on the way that it is finite."""
-    design = as_given(table)
-    first, reach = design.intercept, np.empty(len(table.names))
-    columns, centre = design.X.T[first:], design.centre[first:]
-    centre[:] = middle(columns.T) * first  # only an intercept can take the shift
-    for some in linalg.blocks(len(columns), 1 + 2**15 // len(design.X)):  # in the cache
-        block = columns[some]
-        block -= centre[some, None]
+    design = copied(table, centred=True)
+    n, first = len(design.X), design.intercept
+    reach = np.empty(len(table.names))
+    for some in linalg.blocks(len(reach), 1 + 2**15 // n):  # to stay in the cache
+        block = design.X.T[first:][some]
         reach[some] = np.maximum(block.max(axis=1), -block.min(axis=1))
         scale = design.scale[first:][some] = power_of_two(reach[some])
         block *= 1 / scale[:, None]
