@@ -11,7 +11,6 @@ ideas let it do so from a rough start and in any units.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -75,23 +74,24 @@ class _Hill:
         return self  # with no prior, the hill is the likelihood
 
     def coefficients(self, theta: np.ndarray) -> np.ndarray:
-        return self.bounds.parameters(self.origin + self.axes @ theta)
+        return self.bounds.parameters(self.origin + theta @ self.axes.T)
 
     def jacobian(self, theta: np.ndarray) -> np.ndarray:
         return self.bounds.slopes(self.origin + self.axes @ theta)[:, None] * self.axes
 
-    def each(self, theta: np.ndarray) -> np.ndarray:
-        """Each observation's log-likelihood."""
-        named = dict(zip(self.names, self.coefficients(theta), strict=True))
-        return np.asarray(self.function(**named), float).ravel()
-
-    def value(self, theta: np.ndarray) -> float:
-        """Their sum, which is −∞ wherever the caller's formula breaks down."""
+    def each(self, parameters: np.ndarray) -> np.ndarray:
+        """Each observation's log-likelihood, or NaN if the formula breaks down."""
+        named = dict(zip(self.names, parameters, strict=True))
         try:
-            total = self.each(theta).sum()
+            return np.asarray(self.function(**named), float).ravel()
         except (ArithmeticError, ValueError):  # as from math.log(-1)
-            return -np.inf
-        return total if np.isfinite(total) else -np.inf
+            return self.outcomes.y * np.nan
+
+    def value(self, theta: np.ndarray) -> Any:
+        """Their sum, for one theta or each of many. It is −∞ unless it is finite."""
+        points = self.coefficients(theta).reshape(-1, len(self.names))
+        totals = np.reshape([self.each(x).sum() for x in points], theta.shape[:-1])
+        return np.where(np.isfinite(totals), totals, -np.inf)[()]
 
     @property
     def spacing(self) -> np.ndarray:
@@ -105,22 +105,21 @@ class _Hill:
         """The gradient and the information, by central differences."""
         here, h = self.value(theta), self.spacing
         nudges = np.diag(h)
-        ahead, behind, far_ahead, far_behind = (
-            np.array([self.value(theta + times * nudge) for nudge in nudges])
-            for times in (1, -1, 2, -2)
-        )
+        multiples = np.multiply.outer([1, -1, 2, -2], nudges)
+        ahead, behind, far_ahead, far_behind = self.value(theta + multiples)
         # The wider difference has four times the error, so this mixture cancels it.
         gradient = (8 * (ahead - behind) - (far_ahead - far_behind)) / (12 * h)
         bend = np.diag(2 * here - ahead - behind)
-        for i, j in combinations(range(len(theta)), 2):
-            both = nudges[i] + nudges[j]
-            across = 2 * here - self.value(theta + both) - self.value(theta - both)
-            bend[i, j] = bend[j, i] = (across - bend[i, i] - bend[j, j]) / 2
+        i, j = np.nonzero(np.tri(len(h), k=-1))  # every pair of axes
+        both = nudges[i] + nudges[j]
+        across = 2 * here - self.value(theta + both) - self.value(theta - both)
+        bend[i, j] = bend[j, i] = (across - bend[i, i] - bend[j, j]) / 2
         return gradient, bend / np.outer(h, h)
 
     def row_gradients(self, theta: np.ndarray) -> np.ndarray:
         h = self.spacing / 10
-        rises = [self.each(theta + d) - self.each(theta - d) for d in np.diag(h)]
+        pairs = self.coefficients(theta + np.stack([np.diag(h), -np.diag(h)], axis=1))
+        rises = [self.each(ahead) - self.each(behind) for ahead, behind in pairs]
         return np.array(rises) / (2 * h[:, None])
 
     def step(self, _: np.ndarray, gradient: np.ndarray, information: Any) -> np.ndarray:
@@ -233,7 +232,8 @@ def fit(
         An ``OwnFit``, which works with everything in ``inference``.
 
     Raises:
-        InputError: If the start is impossible, or the function returns the wrong thing.
+        InputError: If the start is impossible, or the function returns the wrong thing,
+            such as a total, or densities in place of their logarithms.
         NotUniqueError: If ℓ is flat in some direction.
         ConvergenceError: If there is no smooth peak: a parameter runs away, or the top
             is on a bound, an edge or a corner. The message says which, and names it.
@@ -258,7 +258,8 @@ def fit(
     hill = _Hill(
         log_likelihood, names, limits, rows, limits.free(values), np.eye(len(names))
     )
-    hill.axes = np.diag(scales := _lengths(hill))
+    parameters.require_logarithms(hill)
+    hill = _measured(hill)
 
     route, heights = [(hill.origin, 0.0)], [hill.value(here)]
     steps = hill.climb(MAX_STEPS, tolerance=1e-6)
@@ -273,7 +274,8 @@ def fit(
             return OwnFit(Peak(hill, run, np.linalg.inv(run.information)))
         if len(heights) > 8 and not heights[-1] > heights[-8] + 1e-9:
             break
-    raise no_peak.explain(hill, [u for u, _ in route], heights, scales, _lengths(hill))
+    early = replace(hill, origin=route[:2][-1][0])  # a start of 0 can hide a parameter
+    raise no_peak.explain(_measured(early), _measured(hill))
 
 
 def _unit_bend(height: float) -> float:
@@ -281,10 +283,10 @@ def _unit_bend(height: float) -> float:
     return max(1.0, 1e-4 * abs(height))
 
 
-def _lengths(hill: _Hill) -> np.ndarray:
-    """A guess at each standard error: a distance over which ℓ bends by about 1."""
+def _measured(hill: _Hill) -> _Hill:
+    """The hill with an axis for each parameter, along which ℓ bends by about 1."""
     plain = replace(hill, axes=np.eye(len(hill.names)))
-    return np.array([_length(plain, axis) for axis in plain.axes])
+    return replace(hill, axes=np.diag([_length(plain, axis) for axis in plain.axes]))
 
 
 def _length(hill: _Hill, axis: np.ndarray) -> float:
@@ -312,13 +314,11 @@ def _renewal(information: np.ndarray) -> np.ndarray:
 
 def _is_smooth_peak(hill: _Hill, information: np.ndarray) -> bool:
     """Whether ℓ falls away on every side, and by as much as its curvature predicts."""
-    curvatures = np.linalg.eigvalsh(information) / _unit_bend(
-        hill.value(0 * hill.origin)
-    )
+    height = hill.value(0 * hill.origin)
+    curvatures = np.linalg.eigvalsh(information) / _unit_bend(height)
     if not (curvatures.min() > 0.5 and curvatures.max() < 2):
         return False  # the axes are not yet right, so the differences may not be
     distances = 5 * hill.spacing
-    shares = no_peak.falls(hill, distances) / (
-        information.diagonal() * distances**2 / 2
-    )
+    predicted = information.diagonal() * distances**2 / 2
+    shares = no_peak.falls(hill, distances) / predicted
     return bool(shares.min() > 0.5 and np.abs(shares.mean(axis=0) - 1).max() < 0.05)

@@ -75,3 +75,17 @@ def first_values(
             "missing value."
         )
     return each
+
+
+def require_logarithms(hill: Any) -> None:
+    """Refuse probabilities. Far from the start they die away, but never go below 0."""
+    if hill.outcomes.y.min() < 0:
+        return
+    far = np.diag(np.where(hill.bounds.any, 30, 1e6 * (1 + np.abs(hill.origin))))
+    values = [hill.each(x) for x in hill.coefficients(np.vstack([far, -far]))]
+    if 0 <= np.fmin.reduce(values, axis=None) < 1e-9:
+        raise InputError(
+            "log_likelihood is never negative, even far from the start, so it seems to "
+            "give probabilities or densities. Return their logarithms, with no minus "
+            "sign: use np.log, or logpdf and logpmf in place of pdf and pmf."
+        )

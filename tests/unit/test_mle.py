@@ -234,6 +234,37 @@ def test_a_flat_direction_is_named(mean, names):
     assert caught.value.columns == names
 
 
+@pytest.mark.parametrize("unit", [1e-4, 1, 1e3, 1e5])
+def test_a_flat_direction_is_not_taken_for_a_runaway_in_any_units(unit):
+    y = unit * WAITS
+    for function, names in (
+        (lambda a, b, sd: normal(y)(a + 2 * b, sd), ("a", "b")),
+        (lambda a, b, sd: normal(y)(a, sd), ("b",)),
+        (lambda a, b, sd: normal(y)(a, np.hypot(b, sd)), ("b", "sd")),
+    ):
+        with pytest.raises(NotUniqueError) as caught:
+            fit(function, a=0, b=2, sd=1)
+        assert caught.value.columns == names
+
+
+@pytest.mark.parametrize(
+    ("density", "start"),
+    [
+        (lambda rate: stats.poisson.pmf(UNDERDISPERSED, rate), {"rate": 1}),
+        (lambda mean, sd: stats.norm.pdf(WAITS, mean, sd), {"mean": 70, "sd": 9}),
+        (lambda mean: stats.cauchy.pdf(WAITS, mean), {"mean": 70}),
+        (lambda p: stats.binom.pmf(UNDERDISPERSED, 6, p), {"p": 0.5}),
+        (lambda scale: stats.expon.pdf(HOURS / 1e6, 0, scale), {"scale": 1e-3}),
+    ],
+)
+def test_a_forgotten_logarithm_is_refused_and_a_positive_one_is_not(density, start):
+    with pytest.raises(InputError, match="logarithms"):
+        fit(density, **start)
+    logs = fit(lambda **named: np.log(density(**named)), **start)
+    raised = fit(lambda **named: np.log(density(**named)) + 20, **start)
+    assert_allclose(raised.coef, logs.coef, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("function", "start", "bounds", "reason"),
     [
