@@ -75,10 +75,6 @@ class GaussianFit(Fit):
         return self._rss
 
     @property
-    def _parameters(self) -> int:
-        return self.coef.size + (self._known_sigma is None)
-
-    @property
     def _residual_df(self) -> float:
         return math.inf if self._known_sigma else self.n - self.coef.size
 
@@ -93,9 +89,8 @@ class GaussianFit(Fit):
         return 1.0 if self._known_sigma else self._rss / self._residual_df
 
     def _has_the_data_of(self, other: Any) -> bool:
-        return (
-            super()._has_the_data_of(other) and self._known_sigma == other._known_sigma
-        )
+        same_rows = super()._has_the_data_of(other)
+        return same_rows and self._known_sigma == other._known_sigma
 
     def _interval(self, j: int, z: float) -> Any:
         return self.coef[j] + self.se[j] * np.array([-z, z])  # ℓ is exactly quadratic

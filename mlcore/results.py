@@ -75,9 +75,8 @@ class Fit:
     @property
     def prior(self) -> Prior | None:
         """The prior that was used, if any."""
-        return (
-            None if self._peak.objective.prior == FLAT else self._peak.objective.prior
-        )
+        prior = self._peak.objective.prior
+        return None if prior == FLAT else prior
 
     @cached_property
     @np.errstate(all="ignore")
@@ -221,22 +220,15 @@ class Fit:
 
     @property
     def _dispersion(self) -> float:
-        return 1.0  # this and the next two differ only where σ is estimated too
+        return 1.0  # this and the next differ only where σ is estimated too
 
     @property
     def _residual_df(self) -> float:
         return math.inf
 
-    @property
-    def _parameters(self) -> int:
-        return self.coef.size
-
     def _has_the_data_of(self, other: "Fit") -> bool:
         ours, theirs = self._likelihood, other._likelihood
-        same_model = (
-            type(self) is type(other) and ours.model.shape == theirs.model.shape
-        )
-        return same_model and ours.outcomes.equals(theirs.outcomes)
+        return type(self) is type(other) and ours.outcomes.equals(theirs.outcomes)
 
     def _can_reproduce(self, other: "Fit") -> bool:
         return rank.spans(self._likelihood.design, other._likelihood.design)
@@ -247,7 +239,8 @@ class Fit:
                 f"{name} counts parameters that were free to maximise the likelihood, "
                 "and a prior restrains them. Compare such fits by held-out log loss."
             )
-        return price * self._parameters - 2 * self.log_likelihood
+        parameters = self.coef.size + (self._residual_df < math.inf)  # σ counts too
+        return price * parameters - 2 * self.log_likelihood
 
     def _interval(self, j: int, z: float) -> Any:
         """The values of coefficient j at which its profile has fallen by z²/2."""
