@@ -197,6 +197,12 @@ def test_a_full_set_of_dummies_is_refused_in_any_number_of_rows(model, n, levels
         assert len(error.columns) == levels
 
 
+def test_a_negative_rss_from_singular_sums_is_not_taken_for_a_fit():
+    X = np.outer([1, 0, 1, 1], np.ones(30))
+    for rng in map(np.random.default_rng, range(100)):
+        raised(NotUniqueError, gaussian.fit, X, rng.normal(size=4))
+
+
 def test_the_lasso_is_refused_exactly_where_it_is_not_unique():
     X, y = sample("logistic", np.random.default_rng(1), n=200)
     a, b, c = X.T

@@ -174,6 +174,17 @@ def test_the_gaussian_lasso_is_as_good_from_two_sums_as_from_the_rows(gap):
     assert_allclose(sums, rows, rtol=1e-8)
 
 
+@pytest.mark.parametrize("model", ["logistic", "poisson", "gaussian"])
+def test_no_slope_survives_at_exactly_the_scale_where_the_first_enters(model):
+    known = {"sigma": 1} if model == "gaussian" else {}
+    for rng in map(np.random.default_rng, range(20)):
+        X, y = sample(model, rng)
+        first = 1 / np.abs(X.T @ (y - y.mean())).max()
+        priors = [Laplace(first * times) for times in (1, 1.001, 100)]
+        rows = getattr(mlcore, model).path(X, y, priors, **known)
+        assert np.count_nonzero(rows[:2, 1:], axis=1).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("rows", [[0, 0, 1, 2, 1, 3, 0], [2, 2, 2], [1]])
 def test_wide_ridge_takes_repeated_rows_with_their_own_outcomes(rows):
     X, y = sample("gaussian", np.random.default_rng(0), n=7, d=10)
