@@ -42,26 +42,27 @@ refresh: .venv/has-test
 pdf: book .venv/has-browser
 	$(BIN)/python -m publish.pdf
 
+# glum is compiled on the way: see docs/performance.md for what that needs.
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks.fits
 
-# Needs uv, which can resolve for every supported Python and platform at once.
+# Needs uv, which can resolve for every platform at once.
 constraints:
-	uv pip compile pyproject.toml --universal --all-extras --python-version 3.11 \
-		--no-annotate --no-header --quiet -o constraints.txt
+	uv pip compile pyproject.toml --universal --all-extras --python-version 3.15 \
+		--upgrade --prerelease disallow --no-annotate --no-header --quiet -o constraints.txt
 
 clean:
 	rm -rf _build
 
 $(BIN)/python:
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	@$(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Python 3.15 or later is needed: delete .venv, and try make PYTHON=python3.15")'
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$*]'
 	touch $@
 
 $(AXE):
-	npm install --prefix _build/axe --ignore-scripts --no-audit --no-fund axe-core@4.14.1
+	npm install --prefix _build/axe --ignore-scripts --no-audit --no-fund axe-core@4.14.2
 
 .NOTPARALLEL:

@@ -64,7 +64,7 @@ def plain(model: str, n: int, d: int) -> Race:
         options = {"solver": solver, "tol": tol, "max_iter": 1000}
         if model == "poisson":
             return coefficients(linear_model.PoissonRegressor(alpha=0, **options), X, y)
-        return coefficients(linear_model.LogisticRegression(C=np.inf, **options), X, y)
+        return coefficients(linear_model.LogisticRegression(alpha=0, **options), X, y)
 
     def statsmodels(tol: float) -> np.ndarray:
         fitted = STATSMODELS[model](y, design, check_rank=False).fit(tol=tol, disp=0)
@@ -104,7 +104,7 @@ def refits(replicates: int, n: int, d: int) -> Race:
 
     def scikit_learn(tol: float) -> np.ndarray:
         one = linear_model.LogisticRegression(
-            C=np.inf, solver="newton-cholesky", tol=tol
+            alpha=0, solver="newton-cholesky", tol=tol
         )
         return np.array([coefficients(one, X, y) for y in Y])
 

@@ -30,7 +30,7 @@ def ridge(model: str, n: int, d: int, count: int) -> Race:
         exact = least_squares("svd", 0)
     else:
         for solver in "newton-cholesky", "newton-cg", "lbfgs":
-            peers[f"scikit-learn {solver}"] = partial(warm, X, y, scales**2, 0, solver)
+            peers[f"scikit-learn {solver}"] = partial(warm, X, y, scales**-2, 0, solver)
         exact = peers["scikit-learn newton-cholesky"](1e-13)
     return Race(partial(ours, model, X, y, priors.Normal, scales), peers, exact)
 
@@ -66,7 +66,8 @@ def lasso(model: str, n: int, d: int, count: int) -> Race:
         peers["scikit-learn lars_path"] = partial(on_centred, lars)
         exact = on_centred(descent, 1e-14)
     else:
-        peers["scikit-learn saga"] = partial(warm, X, y, scales, 1, "saga")
+        for solver in "newton-cd-gram", "newton-cd":
+            peers[f"scikit-learn {solver}"] = partial(warm, X, y, 1 / scales, 1, solver)
         exact = peers["glum"](1e-11)
     return Race(partial(ours, model, X, y, priors.Laplace, scales), peers, exact)
 
@@ -92,10 +93,10 @@ def glum(
 
 
 def warm(
-    X: Any, y: Any, Cs: np.ndarray, l1_ratio: int, solver: str, tol: float
+    X: Any, y: Any, alphas: np.ndarray, l1_ratio: int, solver: str, tol: float
 ) -> np.ndarray:
     """The same from scikit-learn's logistic fits, each started from the last."""
     one = linear_model.LogisticRegression(
         l1_ratio=l1_ratio, solver=solver, tol=tol, warm_start=True, max_iter=10_000
     )
-    return np.array([coefficients(one.set_params(C=C), X, y) for C in Cs])
+    return np.array([coefficients(one.set_params(alpha=a), X, y) for a in alphas])

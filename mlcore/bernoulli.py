@@ -45,7 +45,7 @@ def log_likelihood(p: ArrayLike, y: ArrayLike) -> np.ndarray:
     [   -inf -2.0794]
     """
     k, n = _count(y)
-    total = np.zeros(np.shape(p))
+    total: np.ndarray = np.zeros(np.shape(p))
     for outcome, times in (1, k), (0, n - k):
         if times > 0:  # an outcome that never occurred costs nothing, even if p is 0
             total -= times * losses.log_loss(outcome, p)

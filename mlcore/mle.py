@@ -124,7 +124,7 @@ class _Hill:
 
     def step(self, _: np.ndarray, gradient: np.ndarray, information: Any) -> np.ndarray:
         """Newton's step, made safe where the hill is not shaped like a peak."""
-        if not np.isfinite([*information, gradient]).all():
+        if not np.isfinite(np.append(information, gradient)).all():
             return gradient * np.nan
         curvatures, turn = np.linalg.eigh(information)
         slopes, bends = gradient @ turn, np.diag(np.abs(curvatures).clip(1e-4))

@@ -1,4 +1,4 @@
-"""The `mlcourse` command. Each action imports its own modules, since Otter is slow."""
+"""The `mlcourse` command. Its imports are lazy, since Otter is slow to load."""
 
 import argparse
 import io
@@ -7,12 +7,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mlcourse.errors import CourseError, printable
-
-if TYPE_CHECKING:
-    from mlcourse.gradebook.reports import Standing
+lazy from mlcourse.assignment import Release
+lazy from mlcourse.gradebook import adjustments, marking, reports
+lazy from mlcourse.gradebook.export import export
+lazy from mlcourse.grading import Grading
+lazy from mlcourse.release import release
+lazy from mlcourse.runner import Limits
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -152,9 +154,6 @@ def _amount(text: str) -> tuple[float, bool]:
 
 def _release(arguments: argparse.Namespace) -> None:
     """Write the student zip, the grader and a Gradescope bundle."""
-    from mlcourse.assignment import Release
-    from mlcourse.release import release
-
     earlier = Release.find(arguments.out)
     made = release(arguments.master, arguments.out, seed=arguments.seed)
     for question in made.questions:
@@ -173,11 +172,6 @@ def _release(arguments: argparse.Namespace) -> None:
 
 def _grade(arguments: argparse.Namespace) -> None:
     """Grade a class, and write grades, feedback, a summary and a marking sheet."""
-    from mlcourse.assignment import Release
-    from mlcourse.gradebook import reports
-    from mlcourse.grading import Grading
-    from mlcourse.runner import Limits
-
     release = Release.load(arguments.release)
     seconds = arguments.cell_timeout or max(10, math.ceil(10 * release.slowest_step))
     Grading(
@@ -201,8 +195,6 @@ def _grade(arguments: argparse.Namespace) -> None:
 
 def _mark(arguments: argparse.Namespace) -> None:
     """Write a page for each marker, to open in a browser."""
-    from mlcourse.gradebook import marking, reports
-
     folder = arguments.graded
     standing = reports.update(folder)
     pages = marking.write(folder, standing, arguments.split, names=arguments.names)
@@ -214,16 +206,12 @@ def _mark(arguments: argparse.Namespace) -> None:
 
 def _merge(arguments: argparse.Namespace) -> None:
     """Add the marks in marks.csv and any other sheets to the grades and feedback."""
-    from mlcourse.gradebook import reports
-
     folder = arguments.graded
     _report(folder, reports.update(folder, arguments.sheets, arguments.prefer))
 
 
 def _adjust(arguments: argparse.Namespace) -> None:
     """Record a late penalty, an extension or another adjustment, or list them."""
-    from mlcourse.gradebook import adjustments, reports
-
     options = ("students", "everyone", "deduct", "add", "late", "extension", "reason")
     request = adjustments.Request(*(getattr(arguments, name) for name in options))
     action = request.remove if arguments.remove else request.record
@@ -238,9 +226,7 @@ def _adjust(arguments: argparse.Namespace) -> None:
     print(f"{len(adjusted)} student(s) have an adjustment.")
 
 
-def _report(folder: Path, standing: "Standing") -> None:
-    from mlcourse.gradebook import reports
-
+def _report(folder: Path, standing: reports.Standing) -> None:
     book = standing.book
     for message in standing.merged.receipts + standing.messages:
         _say(message)
@@ -258,8 +244,6 @@ def _report(folder: Path, standing: "Standing") -> None:
 
 def _export(arguments: argparse.Namespace) -> None:
     """Write the grades for Canvas, Moodle, Brightspace or Blackboard."""
-    from mlcourse.gradebook.export import export
-
     for line in export(
         arguments.graded,
         arguments.gradebook,

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
+lazy import openpyxl  # slow, and seldom needed
+lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from mlcourse.errors import CourseError
 
@@ -122,8 +124,6 @@ def read(path: Path, is_header: Callable[[list[str]], bool], expected: str) -> T
 
 
 def _worksheets(path: Path, content: bytes) -> list[list[list[str]]]:
-    import openpyxl  # slow, and seldom needed
-
     try:
         book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
     except Exception as error:  # it lets through whatever its parsers raise
@@ -143,9 +143,6 @@ def _worksheets(path: Path, content: bytes) -> list[list[list[str]]]:
 
 
 def _workbook(rows: list[list[str]]) -> bytes:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
     book, content = openpyxl.Workbook(), io.BytesIO()
     for number, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):

@@ -18,6 +18,7 @@ from sphinx.util.typing import ExtensionMetadata
 from mlcourse.errors import CourseError
 from publish import notebooks
 from publish.execution import environment_fingerprint
+lazy from mlcourse.release import release  # slow, because it imports Otter
 
 PAGES = "chapters/assignments"
 DOWNLOAD = (
@@ -36,8 +37,6 @@ def public_files(master: Path, cache: Path, tools: str) -> Path:
     key = hashlib.sha256(tools.encode() + master.read_bytes()).hexdigest()[:16]
     folder = cache / master.stem / key
     if not folder.exists():
-        from mlcourse.release import release  # slow, because it imports Otter
-
         shutil.rmtree(folder.parent, ignore_errors=True)
         unfinished = folder.with_name("unfinished")
         unfinished.mkdir(parents=True)

@@ -19,33 +19,24 @@ jobs:
     runs-on: ubuntu-latest
     # Debian, for its Chromium. Bubblewrap needs a container that may make namespaces.
     container:
-      image: python:3.11-bookworm
+      image: python:3.15-bookworm
       options: --privileged
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
-
-  newer-pythons:
-    runs-on: ubuntu-latest
-    strategy:
-      matrix:
-        python: ["3.12", "3.13", "3.14"]
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with:
-          python-version: ${{ matrix.python }}
-      - run: make test book
 
   publish:
     # Run by hand with "publish" ticked, or on every push once the repository has the
     # variable PUBLISH set to true. Pages must be set to deploy from GitHub Actions.
     if: github.ref == 'refs/heads/main' && (inputs.publish || vars.PUBLISH == 'true')
-    needs: [everything, newer-pythons]
+    needs: everything
     runs-on: ubuntu-latest
     permissions:
       pages: write
@@ -55,4 +46,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

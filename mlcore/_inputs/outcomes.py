@@ -90,7 +90,8 @@ def read_many(
     weights = _stack(np.ones(n) if weights is None else weights, "weights", n, index)
     counts = arrays.not_negative(weights, "weights")
     arrays.paired(Y=Y, weights=counts)
-    return table, Outcomes(*np.broadcast_arrays(Y, counts * sizes, counts, sizes))
+    Y, counts, sizes = np.broadcast_arrays(Y, counts, sizes)
+    return table, Outcomes(Y, counts * sizes, counts, sizes)
 
 
 def _stack(values: Any, name: str, n: int, index: Any) -> np.ndarray:

@@ -38,7 +38,7 @@ class Adjustment:
         }[self.kind]
         return f"{label}: {self.reason}"
 
-    def replaces(self, other: "Adjustment") -> bool:
+    def replaces(self, other: Adjustment) -> bool:
         """So that a command given twice does not charge twice."""
         same_reason = fold(self.reason) == fold(other.reason)
         return self.kind == other.kind and (self.kind != "other" or same_reason)

@@ -1,7 +1,6 @@
 """Name each answer, so that a mark stays with the one that it was given for."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from mlcourse import storage
 from mlcourse.assignment import Question
@@ -9,8 +8,6 @@ from mlcourse.errors import CourseError
 from mlcourse.gradebook.classbook import Classbook, Student
 from mlcourse.gradebook.sheets import Row
 from mlcourse.tables import parse_number
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -96,7 +93,7 @@ class Answers:
         return Answer(student, question) if question.name in has else None
 
 
-def _whatever_the_case(named: dict[str, T], name: str) -> T | None:
+def _whatever_the_case[T](named: dict[str, T], name: str) -> T | None:
     """A spreadsheet may give a capital letter to what is typed."""
     if name in named:
         return named[name]

@@ -54,7 +54,7 @@ class Student:
             notes.append(f"a draft that was never submitted; {how}")
         return notes
 
-    def is_same_as(self, other: "Student") -> bool:
+    def is_same_as(self, other: Student) -> bool:
         shared = set(self.senders) & set(other.senders)
         return self.key == other.key or bool(shared and not self.group)
 

@@ -35,7 +35,7 @@ class Submission:
     seen: list[str] = field(default_factory=list)  # every version found so far
     stuck_on: list[str] = field(default_factory=list)  # the versions with the problem
 
-    def noting(self, note: str) -> "Submission":
+    def noting(self, note: str) -> Submission:
         return replace(self, notes=list(dict.fromkeys([*self.notes, note])))
 
 

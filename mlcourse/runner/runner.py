@@ -43,7 +43,6 @@ ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "PIP_NO_INDEX": "1",  # a stray `%pip install` fails at once
     "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
 }
 
 
@@ -119,7 +118,7 @@ class Runner:
                 result = self._run(cells, extras or {}, reveal)
             except Stopped as stop:
                 result = Result(stop.status, [str(stop)])
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            except ValueError, LookupError, TypeError, AttributeError, RecursionError:
                 result = Result("crashed", [DISTURBED])
         scoring.add_what_needs_reading(result, self.release, notebook)
         return result

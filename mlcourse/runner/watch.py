@@ -144,7 +144,7 @@ class Watch:
                 try:
                     event = dict(json.loads(line))
                     self.step = tuple(event.get("start", self.step))
-                except (ValueError, TypeError, RecursionError):
+                except ValueError, TypeError, RecursionError:
                     self.garbled = True
                     return
                 self.events.append(event)

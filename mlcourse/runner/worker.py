@@ -43,7 +43,7 @@ Error = dict[str, str] | None
 class Shell(InteractiveShell):
     """IPython with no screen, so that magics and `display` work as in Jupyter."""
 
-    worker: "Worker"
+    worker: "Worker"  # noqa: UP037, since traitlets evaluates it at once
     cell = 0  # the number of the cell that is about to run
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:

@@ -24,7 +24,7 @@ class Step:
     cell: int
     body: list[ast.stmt]
     changes: frozenset[str]
-    needs: frozenset["Step"]  # directly or through others
+    needs: frozenset[Step]  # directly or through others
     key: str  # equal keys mean equal code, here and in all that it needs
 
     @property
@@ -41,7 +41,7 @@ class Program:
         self._modules: set[str] = set()
         self._generators: set[str] = set()
 
-    def copy(self) -> "Program":
+    def copy(self) -> Program:
         other = Program()
         vars(other).update({name: held.copy() for name, held in vars(self).items()})
         return other

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
+from importlib.abc import MetaPathFinder
 from pathlib import Path
 from typing import TypedDict
 
@@ -44,18 +45,24 @@ def _absent_libraries() -> set[str]:
     } - {"mlcore", *sys.stdlib_module_names}
 
 
+class _Refuser(MetaPathFinder):
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in _absent_libraries():
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
 @contextmanager
 def libraries_of_the_page() -> Iterator[None]:
     """Make every other installed library fail to import."""
     absent = _absent_libraries()
     loaded = {n: m for n, m in sys.modules.items() if n.partition(".")[0] in absent}
-    hidden = absent | loaded.keys()
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    for name in loaded:
+        del sys.modules[name]
+    sys.meta_path.insert(0, refuser := _Refuser())
     try:
         yield
     finally:
-        for name in hidden:
-            del sys.modules[name]
+        sys.meta_path.remove(refuser)
         sys.modules.update(loaded)
 
 

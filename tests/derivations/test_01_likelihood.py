@@ -108,7 +108,7 @@ def test_the_multiplication_rule_holds_for_any_joint_distribution():
 @pytest.mark.checks("eq-01-chain", "eq-01-sticky")
 def test_the_multiplication_rule_gives_the_sticky_coins_probabilities():
     for y in product([0, 1], repeat=4):
-        chain = single(y[0]) * prod(map(sticky_step, y, y[1:]))
+        chain = single(y[0]) * prod(map(sticky_step, y[:-1], y[1:], strict=True))
         assert sp.expand(chain) == sticky_by_mechanism(y)
 
 

@@ -41,8 +41,7 @@ def git_url(folder):
     run(["git", f"--work-tree={ROOT}", "add", "--all"], folder)
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     run(["git", *author, "commit", "--no-gpg-sign", "--message=Test"], folder)
-    # The pip that comes with Python 3.11 refuses a git URL with an empty host.
-    return f"git+file://localhost{folder}"
+    return f"git+{folder.as_uri()}"
 
 
 @pytest.fixture(scope="module", params=[wheel_url, git_url])

@@ -65,9 +65,11 @@ def test_the_likelihood_ratio_test_matches_statsmodels():
 
 
 @pytest.mark.parametrize("module", [logistic, softmax])
-def test_a_normal_prior_is_scikit_learns_default_with_c_its_variance(module):
+def test_a_normal_prior_is_scikit_learns_default_with_alpha_its_precision(module):
     X, y = sample(module.__name__.split(".")[1], np.random.default_rng(0))
-    theirs = LogisticRegression(C=0.09, solver="newton-cholesky", tol=1e-12).fit(X, y)
+    theirs = LogisticRegression(
+        alpha=1 / 0.09, solver="newton-cholesky", tol=1e-12
+    ).fit(X, y)
     want = theirs.predict_proba(X)[:, 1 if module is logistic else slice(None)]
     assert_allclose(module.fit(X, y, prior=Normal(0.3)).predict(X), want, rtol=1e-7)
 

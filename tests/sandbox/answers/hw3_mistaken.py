@@ -60,6 +60,6 @@ def refit_without_each(X, y):
     for i in range(len(y)):
         try:
             table.append(logistic.fit(np.delete(X, i, axis=0), np.delete(y, i)).coef)
-        except (SeparationError, NotUniqueError):
+        except SeparationError, NotUniqueError:
             continue
     return np.array(table)

@@ -33,6 +33,6 @@ def indispensable(x, y):
     for i in range(len(x)):
         try:
             logistic.fit(np.delete(x, i), np.delete(y, i))
-        except (SeparationError, NotUniqueError):
+        except SeparationError, NotUniqueError:
             needed.append(i)
     return needed
