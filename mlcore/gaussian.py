@@ -177,6 +177,8 @@ def _solve_normal_equations(data: Data, sigma: float | None) -> tuple[Any, Any]:
     rss = yty - theta @ Xty  # by Pythagoras
     if not least_squares.keeps_digits(likelihood, XtX, inflation, theta, rss):
         return None, None
+    if inflation > 10:  # win back the lost digits by fitting what is left
+        theta += inverse @ ((weights * (y - X @ theta)) @ X)
     run = newton.Run.in_one_step(theta)
     return Peak(Objective(likelihood), run, inverse * (sigma or 1) ** 2), rss
 

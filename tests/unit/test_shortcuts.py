@@ -17,14 +17,14 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.mark.parametrize("noise", [1e3, 1, 0.1, 0.03, 1e-2, 1e-4])
 @pytest.mark.parametrize("gap", [1, 0.1, 0.03, 1e-2])
-def test_least_squares_is_as_accurate_in_one_step_as_in_two(noise, gap):
+def test_the_normal_equations_keep_twelve_digits(noise, gap):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 1)) + gap * rng.normal(size=(60, 3))
     y = 5 + X @ [1, -2, 3] + noise * rng.normal(size=60)
     result = gaussian.fit(X, y)
     coef, unscaled = precise_fit("gaussian", X, y, result.coef)
     rss = ((y - with_ones(X) @ coef) ** 2).sum()
-    assert_allclose(result.coef, coef, rtol=1e-10)
+    assert_allclose(result.coef, coef, rtol=1e-12)
     assert_allclose(result.se, unscaled * np.sqrt(rss / 56), rtol=1e-10)
     assert_allclose(result.se**2, result.cov.diagonal(), rtol=1e-14)
 
