@@ -8,7 +8,8 @@ Every regression is fitted in the same four stages.
 4. Otherwise look for the reason (lesson 6): dependent columns or separated classes. If
    there is neither, the peak is only hard to reach, so keep climbing.
 
-With lessons 1 to 5 behind you, read as far as ``climb``, and then go on to ``newton``.
+With lessons 1 to 5 behind you, read as far as ``climb``, and then go on to
+``newton.maximise``. Its gradient and information come from ``likelihood.Likelihood``.
 Whatever comes from ``_numerics`` guards against rounding or saves time, and can wait.
 """
 

@@ -7,7 +7,8 @@ A ``Model`` gives the formulas for one row, and ``Likelihood`` adds up the rows:
     ∇ℓ(θ) =  Σ residualᵢ x̃ᵢ
     I(θ)  =  Σ varianceᵢ x̃ᵢ x̃ᵢᵀ
 
-In logistic regression the residual is y − p and the variance is p(1 − p).
+In logistic regression the residual is y − p and the variance is v = p(1 − p), so the
+last two are lesson 5's X̃ᵀ(y − p) and X̃ᵀVX̃, written row by row.
 """
 
 import math
@@ -61,7 +62,7 @@ class Model(ABC):
 
     def information(self, X: np.ndarray, variance: Any, weights: np.ndarray) -> Any:
         """Σ varianceᵢ x̃ᵢ x̃ᵢᵀ, with each row counted as often as its weight says."""
-        return linalg.gram(X, weights * variance)
+        return linalg.gram(X, weights * variance)  # a quicker X.T @ (v[:, None] * X)
 
 
 class Likelihood:
@@ -102,7 +103,7 @@ class Likelihood:
         information: Any = 0.0
         for X, y, weights in self.blocks:
             residual, variance = self.model.derivatives(y, self.scores(theta, X))
-            gradient += (weights * residual) @ X
+            gradient += (weights * residual) @ X  # X.T @ (y - p), if rows count once
             if with_information:
                 information += self.model.information(X, variance, weights)
         return gradient.reshape(theta.shape), information

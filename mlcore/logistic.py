@@ -39,7 +39,7 @@ class _Logistic(Model):
         return np.maximum(z, 0.0) - y * z + np.log1p(np.exp(-np.abs(z)))
 
     def derivatives(self, y: np.ndarray, z: np.ndarray) -> tuple[Any, Any]:
-        """The residual y − p and the variance p(1 − p), from lesson 5."""
+        """Lesson 5's y − p and v = p(1 − p), called the residual and the variance."""
         odds = np.exp(np.minimum(z, 700.0))  # exp(710) would overflow
         q = 1.0 / (1.0 + odds)  # 1 − p, with all its digits even when p rounds to 1
         p = odds * q

@@ -80,11 +80,11 @@ def maximise(
         height = hill.value(theta) if height is None else height
         floor = height - 1e-12 * abs(height)
         share = 1.0  # of the full step
-        height = hill.value(theta + step)
-        while not height >= floor and share * size > SHORT:  # NaN counts as downhill
+        new_height = hill.value(theta + step)
+        while not new_height >= floor and share * size > SHORT:  # NaN is downhill too
             share /= 2
-            height = hill.value(theta + share * step)
-        theta = theta + share * step
+            new_height = hill.value(theta + share * step)
+        theta, height = theta + share * step, new_height
         route.append((theta, share))
     return Run(theta, information, converged=False, route=route)
 

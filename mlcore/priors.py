@@ -34,9 +34,9 @@ class Prior:
         """The penalty's gradient and Hessian. ``information`` is that of ℓ at theta."""
         return 0.0, 0.0
 
-    def step(self, likelihood: Likelihood, *slope: np.ndarray) -> np.ndarray:
-        """The step to take, given theta and the gradient and information there."""
-        return newton.newton_step(*slope)
+    def step(self, likelihood: Likelihood, *here: np.ndarray) -> np.ndarray:
+        """The step to take. ``here`` is theta, the gradient and the information."""
+        return newton.newton_step(*here)
 
 
 FLAT = Prior()
@@ -112,9 +112,9 @@ class Laplace(_Shrinking):
     def penalty(self, likelihood: Likelihood, theta: np.ndarray) -> float:
         return self.rates(likelihood) @ np.abs(theta)
 
-    def step(self, likelihood: Likelihood, *slope: np.ndarray) -> np.ndarray:
+    def step(self, likelihood: Likelihood, *here: np.ndarray) -> np.ndarray:
         # The penalty has no derivative at 0, so the step allows for it directly.
-        return lasso.step(self.rates(likelihood), *slope)
+        return lasso.step(self.rates(likelihood), *here)
 
 
 class Jeffreys(Prior):
@@ -142,8 +142,8 @@ class Jeffreys(Prior):
     ) -> tuple[Any, Any]:
         return firth.penalty_derivatives(likelihood, theta, information)
 
-    def step(self, likelihood: Likelihood, *slope: np.ndarray) -> np.ndarray:
-        return firth.step(*slope)
+    def step(self, likelihood: Likelihood, *here: np.ndarray) -> np.ndarray:
+        return firth.step(*here)
 
 
 class Objective(NamedTuple):
@@ -169,9 +169,9 @@ class Objective(NamedTuple):
         slope, curvature = self.prior.derivatives(self.likelihood, theta, information)
         return gradient - slope, information + curvature
 
-    def step(self, *slope: np.ndarray) -> np.ndarray:
-        """Newton's step, or the prior's variant of it."""
-        return self.prior.step(self.likelihood, *slope)
+    def step(self, theta: np.ndarray, gradient: Any, information: Any) -> np.ndarray:
+        """With no prior this is ``newton.newton_step``. A prior may vary it."""
+        return self.prior.step(self.likelihood, theta, gradient, information)
 
 
 def checked(prior: Prior | None, model: Model) -> Prior:

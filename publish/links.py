@@ -13,6 +13,7 @@ from publish.lessons import lesson_number
 
 API_PAGE = "chapters/api"
 NAME_OR_CALL = re.compile(r"([\w.]+)(\(.*\))?", re.DOTALL)
+SOURCE_FILE = re.compile(r"(mlcore/\w+)\.py")
 LESSON_MENTION = re.compile(r"\b[Ll]essons?\s+\d+(?:(?:,|,?\s+and|\s+to)\s+\d+)*\b")
 
 
@@ -65,6 +66,17 @@ def link_code(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             code.parent.replace(code, link)
 
 
+def link_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """Link inline code such as `mlcore/newton.py` to its source page."""
+    for code in list(doctree.findall(nodes.literal)):
+        if (file := SOURCE_FILE.fullmatch(code.astext())) and _is_linkable(code):
+            address = app.builder.get_relative_uri(docname, f"_modules/{file[1]}")
+            link = nodes.reference(
+                "", "", code.deepcopy(), refuri=address, internal=True
+            )
+            code.parent.replace(code, link)
+
+
 def link_lessons(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     """In docstrings, link "lesson 3" and each number of "lessons 3 and 5"."""
     if docname != API_PAGE:
@@ -94,6 +106,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.setup_extension("sphinx.ext.napoleon")  # reads "Args:" and "Raises:"
     # Before publish.boxes, which turns titles into summaries.
     app.connect("doctree-resolved", link_code, priority=400)
+    app.connect("doctree-resolved", link_files, priority=400)
     app.connect("doctree-resolved", link_lessons, priority=400)
     app.connect("html-collect-pages", source_links.add_pages, priority=400)
     app.connect("html-page-context", source_links.link_names, priority=400)

@@ -22,6 +22,7 @@ DEFINITION = re.compile(
     r'<span class="n[fc]")>(\w+)<',
     re.MULTILINE,
 )
+MENTION = re.compile(r"``(\w+)\.(\w+)``")  # of module.name, in a docstring
 
 
 def add_pages(app: Sphinx) -> Iterator[Any]:
@@ -62,11 +63,12 @@ def link_names(app: Sphinx, page: str, template: str, context: Any, tree: Any) -
 
     def linked(use: re.Match[str]) -> str:
         is_call = use.string.startswith('<span class="p">(', use.end())
-        if not (found := definition(module, use[1], use[2], is_call)):
+        scope = module if use.re is USE else "mlcore"
+        if not (found := definition(scope, use[1], use[2], is_call)):
             return use[0]
         there = "_modules/" + found.__module__.replace(".", "/")
         address = f"{app.builder.get_relative_uri(page, there)}#def-{found.__name__}"
         return f'<a href="{address}">{use[0]}</a>'
 
     marked = DEFINITION.sub(r'\1 id="def-\2">\2<', context["body"])
-    context["body"] = USE.sub(linked, marked)
+    context["body"] = MENTION.sub(linked, USE.sub(linked, marked))
