@@ -162,6 +162,8 @@ class Executor:
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    # Notebooks run side by side, one to a core, so each should keep to one thread.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     executor = Executor()
     app.connect("env-get-outdated", executor.run_outdated)
     app.connect("source-read", executor.supply_outputs)
