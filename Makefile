@@ -42,9 +42,9 @@ refresh: .venv/has-test
 pdf: book .venv/has-browser
 	$(BIN)/python -m publish.pdf
 
-# glum is compiled on the way: see docs/performance.md for what that needs.
+# glum is compiled on the way, and needs jemalloc: see docs/performance.md.
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks.fits
+	LD_PRELOAD=libjemalloc.so.2 $(BIN)/python -m benchmarks.fits $(ROWS)
 
 # Needs uv, which can resolve for every platform at once.
 constraints:
