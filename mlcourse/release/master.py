@@ -4,7 +4,6 @@ import ast
 import json
 import re
 import shutil
-import sysconfig
 import tempfile
 import zipfile
 from collections import Counter
@@ -137,8 +136,6 @@ def _config(master: Path, cells: list[Any]) -> dict[str, Any]:
     for key in UNSUPPORTED:
         if config.get(key) or generate.get(key):
             raise CourseError(f"mlcourse does not apply Otter's `{key}`. Remove it.")
-    # Gradescope should accept the same code as `mlcourse grade`.
-    config.setdefault("python_version", sysconfig.get_python_version())
     config["tests"] = config.get("tests", {}) | {"files": True}
     # Otter's zip holds the notebook as it was last saved, without the latest answers.
     if (export := config.get("export_cell")) is not False:

@@ -1,5 +1,4 @@
 import json
-import sys
 import zipfile
 from dataclasses import astuple, replace
 
@@ -41,7 +40,6 @@ def test_the_gradescope_bundle_has_mlcore_and_the_seed(hw):
     assert {"setup.sh", "run_autograder", "files/mlcore/__init__.py"} <= set(files)
     assert str(SEED).encode() in files["tests/q1.py"]
     assert b"scipy" in files["environment.yml"]
-    assert b"python=%d.%d\n" % sys.version_info[:2] in files["environment.yml"]
 
 
 def test_a_drawn_seed_is_kept_and_the_student_zip_does_not_depend_on_it(tmp_path):
