@@ -49,7 +49,7 @@ def _is_linkable(node: nodes.Node) -> bool:
 
 
 def link_code(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """Link inline code such as `logistic.fit(X, y)` to its entry."""
+    """Link `logistic.fit(X, y)` to its entry, and `mlcore/newton.py` to its source."""
     entries = {
         spelling: (page, anchor)
         for name, _, _, page, anchor, _ in app.env.get_domain("py").get_objects()
@@ -58,22 +58,14 @@ def link_code(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     # The package's name is in too many sentences to be a useful link.
     entries.pop("mlcore", None)
     for code in list(doctree.findall(nodes.literal)):
-        match = NAME_OR_CALL.fullmatch(code.astext())
-        if match and match[1] in entries and _is_linkable(code):
-            link = make_refnode(
-                app.builder, docname, *entries[match[1]], code.deepcopy()
-            )
-            code.parent.replace(code, link)
-
-
-def link_files(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """Link inline code such as `mlcore/newton.py` to its source page."""
-    for code in list(doctree.findall(nodes.literal)):
-        if (file := SOURCE_FILE.fullmatch(code.astext())) and _is_linkable(code):
-            address = app.builder.get_relative_uri(docname, f"_modules/{file[1]}")
-            link = nodes.reference(
-                "", "", code.deepcopy(), refuri=address, internal=True
-            )
+        if file := SOURCE_FILE.fullmatch(code.astext()):
+            page, anchor = f"_modules/{file[1]}", ""
+        elif (call := NAME_OR_CALL.fullmatch(code.astext())) and call[1] in entries:
+            page, anchor = entries[call[1]]
+        else:
+            continue
+        if _is_linkable(code):
+            link = make_refnode(app.builder, docname, page, anchor, code.deepcopy())
             code.parent.replace(code, link)
 
 
@@ -106,7 +98,6 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.setup_extension("sphinx.ext.napoleon")  # reads "Args:" and "Raises:"
     # Before publish.boxes, which turns titles into summaries.
     app.connect("doctree-resolved", link_code, priority=400)
-    app.connect("doctree-resolved", link_files, priority=400)
     app.connect("doctree-resolved", link_lessons, priority=400)
     app.connect("html-collect-pages", source_links.add_pages, priority=400)
     app.connect("html-page-context", source_links.link_names, priority=400)

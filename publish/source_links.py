@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -61,9 +62,8 @@ def link_names(app: Sphinx, page: str, template: str, context: Any, tree: Any) -
         return
     module = page.removeprefix("_modules/").replace("/", ".")
 
-    def linked(use: re.Match[str]) -> str:
+    def linked(scope: str, use: re.Match[str]) -> str:
         is_call = use.string.startswith('<span class="p">(', use.end())
-        scope = module if use.re is USE else "mlcore"
         if not (found := definition(scope, use[1], use[2], is_call)):
             return use[0]
         there = "_modules/" + found.__module__.replace(".", "/")
@@ -71,4 +71,5 @@ def link_names(app: Sphinx, page: str, template: str, context: Any, tree: Any) -
         return f'<a href="{address}">{use[0]}</a>'
 
     marked = DEFINITION.sub(r'\1 id="def-\2">\2<', context["body"])
-    context["body"] = MENTION.sub(linked, USE.sub(linked, marked))
+    with_code_linked = USE.sub(partial(linked, module), marked)
+    context["body"] = MENTION.sub(partial(linked, "mlcore"), with_code_linked)

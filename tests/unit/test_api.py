@@ -82,6 +82,5 @@ def test_links_lead_from_a_fit_to_newtons_step_in_three_files():
     assert 'id="def-from_data"' in estimate
     assert 'href="_modules/mlcore/newton#def-maximise"' in estimate
     assert 'id="def-newton_step"' in newton
-    assert (
-        'href="_modules/mlcore/likelihood#def-Likelihood"' in newton
-    )  # in a docstring
+    # This one is in a docstring.
+    assert 'href="_modules/mlcore/likelihood#def-Likelihood"' in newton
